@@ -1,0 +1,1 @@
+"""Verify, enumerate and explain GPU tiling configs."""

@@ -1,0 +1,1 @@
+"""Holds verdicts against the real compiler and a real device."""

@@ -1,0 +1,1 @@
+"""Knobs, rules and problems, and what can be asked of them. Knows nothing of GPUs."""

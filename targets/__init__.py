@@ -1,0 +1,1 @@
+"""What a device offers: limits, capabilities and matrix shapes."""

@@ -1,0 +1,47 @@
+"""A device, as far as a tiling config can tell."""
+
+import attrs
+
+
+@attrs.frozen
+class CooperativeMatrix:
+    """One entry of a device's list of native matrix shapes. Types are spelled as in MLIR."""
+
+    m: int
+    n: int
+    k: int
+    a_type: str
+    b_type: str
+    c_type: str
+    result_type: str
+    scope: str = "Subgroup"
+
+
+@attrs.frozen(kw_only=True)
+class Target:
+    """A device under one API. Limits left out are the least that Vulkan guarantees."""
+
+    name: str
+    api: str = "vulkan"  # vulkan, metal, webgpu, cuda or hip
+    vendor: str | None = None  # nvidia, amd, arm, qualcomm, apple, intel, mesa, ...
+    # The name under which iree-compile knows it, such as sm_80 or gfx942; None if it does not.
+    architecture: str | None = None
+
+    max_shared_memory_bytes: int = 16384
+    # IREE's own figure decides whether it pads, even where it overstates the device.
+    iree_shared_memory_bytes: int = attrs.field(
+        default=attrs.Factory(lambda self: self.max_shared_memory_bytes, takes_self=True)
+    )
+    max_invocations: int = 128
+    max_workgroup_size: tuple[int, int, int] = (128, 128, 64)
+    max_workgroup_counts: tuple[int, int, int] = (65535, 65535, 65535)
+    subgroup_sizes: tuple[int, ...] = ()  # ascending; empty if unknown
+
+    spirv_version: tuple[int, int] | None = (1, 0)  # None under CUDA and HIP
+    capabilities: frozenset[str] = frozenset()  # implied ones included
+    extensions: frozenset[str] = frozenset()
+    matrices: tuple[CooperativeMatrix, ...] | None = ()  # None if a report does not list them
+    intrinsics: tuple[str, ...] = ()  # IREE's names, such as MFMA_F32_16x16x16_F16
+
+    source: str = attrs.field(default="", eq=False)
+    notes: tuple[str, ...] = attrs.field(default=(), eq=False)
