@@ -1,0 +1,52 @@
+"""Reading users' files, and writing them whole or not at all."""
+
+import os
+import sys
+from pathlib import Path
+
+from ..solver.errors import TilesatError
+
+MAX_FILE_BYTES = 256 * 2**20
+MLIR_BYTECODE = b"ML\xefR"
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """The UTF-8 text of a file, or of standard input for "-". Line ends and a byte-order mark stay."""
+    name = os.fspath(path)
+    try:
+        if name == "-":
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        else:
+            with Path(name).open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise TilesatError(f"{name}: cannot read it: {getattr(error, 'strerror', None) or error}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise TilesatError(f"{name}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    if data.startswith(MLIR_BYTECODE):
+        raise TilesatError(
+            f"{name}: this is MLIR bytecode; turn it into text with: iree-opt FILE -o text.mlir"
+        )
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        column = error.start - data.rfind(b"\n", 0, error.start)
+        raise TilesatError(
+            f"{name}:{line}:{column}: not UTF-8 text (byte 0x{data[error.start]:02x}): "
+            "the file is binary, or must be saved again as UTF-8"
+        ) from None
+
+
+def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+    """Replace the file in one step, so that an error or Ctrl-C leaves the old one."""
+    target = Path(path)
+    scratch = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        try:
+            scratch.write_bytes(text.encode())
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise TilesatError(f"{target}: cannot write it: {error.strerror}") from None
