@@ -33,7 +33,7 @@ def in_scope(knob: str, low: int, high: int | z3.ArithRef) -> Rule:
         formula=z3.And(z3.Int(knob) >= low, z3.Int(knob) <= high),
         shows={"high": product([high])},
         message=f"{knob} is {{{knob}:,}}; tilesat models {low} to {{high:,}}",
-        reason="IREE may compile values beyond these, but nothing is known of them, and a space must be finite.",
+        reason="IREE may compile other values, but nothing is known of them, and a space must be finite.",
         source="tilesat",
         follows=("positive-size",),
     )
@@ -82,8 +82,8 @@ def workgroup_counts(target: Target, counts: Sequence[z3.ArithRef]) -> Part:
             formula=count <= limit,
             shows={"count": count},
             message=lambda v: (
-                f"the dispatch has {v['count']:,} workgroups along {axis}; {target.name} can launch {limit:,}: "
-                "use larger workgroup tiles"
+                f"the dispatch has {v['count']:,} workgroups along {axis}; "
+                f"{target.name} can launch {limit:,}: use larger workgroup tiles"
             ),
             reason="A device limits how many workgroups one dispatch has along each axis.",
             source="The Vulkan specification, maxComputeWorkGroupCount; CUDA's and HIP's grid limits",

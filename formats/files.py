@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..solver.errors import TilesatError
@@ -38,13 +39,14 @@ def read_text(path: str | os.PathLike[str]) -> str:
         ) from None
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:
     """Replace the file in one step, so that an error or Ctrl-C leaves the old one."""
     target = Path(path)
     scratch = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         try:
-            scratch.write_bytes(text.encode())
+            with scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+                file.writelines([text] if isinstance(text, str) else text)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)

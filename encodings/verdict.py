@@ -1,0 +1,120 @@
+"""From the rules that a config breaks to its verdict."""
+
+from collections.abc import Collection, Iterable, Mapping
+from enum import StrEnum
+from functools import lru_cache
+
+import attrs
+
+from ..solver.check import Finding, check
+from ..solver.errors import TilesatError, UndecidedError, UnsupportedError
+from ..solver.problem import Kind, Problem, Value, Values
+from ..targets.target import Target
+from .config import Config
+from .op import Op
+from .pipeline import Encoding
+from .pipelines import encode, pipeline_named
+
+
+class Verdict(StrEnum):
+    VALID = "valid"
+    INVALID = "invalid"
+    UNSUPPORTED = "unsupported"
+    UNKNOWN = "unknown"
+
+
+@attrs.frozen(kw_only=True)
+class Violation:
+    """A broken rule, with the config's own numbers."""
+
+    rule: str
+    kind: Kind
+    message: str
+    notes: tuple[str, ...] = ()  # the arithmetic
+    knobs: tuple[str, ...] = ()  # what the rule looks at
+    device: str | None = None  # with several targets, those on which it is broken
+
+
+@attrs.frozen
+class Judgement:
+    verdict: Verdict
+    violations: tuple[Violation, ...] = ()
+    warnings: tuple[Violation, ...] = ()
+    measures: Mapping[str, Value] = attrs.field(factory=dict)
+    reason: str | None = None  # why it is unsupported or unknown
+
+    @property
+    def shared_memory_bytes(self) -> int:
+        return max(0, int(self.measures.get("shared_memory_bytes", 0)))
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on several configs together."""
+    seen = set(verdicts)
+    gravest_first = (Verdict.INVALID, Verdict.UNSUPPORTED, Verdict.UNKNOWN)
+    return next((verdict for verdict in gravest_first if verdict in seen), Verdict.VALID)
+
+
+@lru_cache(maxsize=256)
+def allowing(problem: Problem, allow: frozenset[str]) -> Problem:
+    """The problem in which the rules of these ids or kinds are only warnings."""
+    if not allow:
+        return problem
+    for rule in problem.rules:
+        if rule.kind is Kind.SCOPE and allow & {rule.id, rule.kind}:
+            raise TilesatError(f"{rule.id} is a scope rule and cannot be allowed: nothing is known beyond it")
+    return attrs.evolve(
+        problem,
+        rules=tuple(attrs.evolve(r, allowed=True) if allow & {r.id, r.kind} else r for r in problem.rules),
+        gaps=tuple(gap for gap in problem.gaps if not allow & {gap.rule, gap.kind}),
+    )
+
+
+def doubt(problem: Problem) -> str | None:
+    """What is missing before any config of the problem can be called valid."""
+    return "; ".join(gap.message for gap in problem.gaps) or None
+
+
+def violation(finding: Finding) -> Violation:
+    device, message = finding.rule.subject, finding.message
+    return Violation(
+        rule=finding.rule.id,
+        kind=finding.rule.kind,
+        message=message if device is None or device in message else f"{message} (on {device})",
+        notes=tuple(finding.notes),
+        knobs=tuple(finding.knobs),
+        device=device,
+    )
+
+
+def judge_values(problem: Problem, values: Values) -> Judgement:
+    try:
+        result = check(problem, values)
+    except UndecidedError as error:
+        return Judgement(Verdict.UNKNOWN, reason=str(error))
+    violations = tuple(dict.fromkeys(violation(f) for f in result.findings if f.rule.binding))
+    warnings = tuple(dict.fromkeys(violation(f) for f in result.findings if not f.rule.binding))
+    if any(broken.kind is not Kind.SCOPE for broken in violations):
+        verdict, reason = Verdict.INVALID, None
+    elif violations:
+        verdict, reason = Verdict.UNSUPPORTED, violations[0].message
+    else:
+        reason = doubt(problem)
+        verdict = Verdict.UNKNOWN if reason else Verdict.VALID
+    return Judgement(verdict, violations, warnings, result.measures, reason)
+
+
+def encoding_of(op: Op, targets: tuple[Target, ...], config: Config) -> Encoding:
+    """The encoding under the pipeline that the config names."""
+    if pipeline_named(config.pipeline).backend != config.backend:
+        raise UnsupportedError(f"the {config.backend} pipeline {config.pipeline} is not modelled")
+    return encode(op, targets, config.pipeline)
+
+
+def judge(op: Op, targets: tuple[Target, ...], config: Config, allow: Collection[str] = ()) -> Judgement:
+    try:
+        encoding = encoding_of(op, targets, config)
+        values = encoding.read(config).values
+    except UnsupportedError as error:
+        return Judgement(Verdict.UNSUPPORTED, reason=str(error))
+    return judge_values(allowing(encoding.problem, frozenset(allow)), values)
