@@ -2,6 +2,11 @@
 
 import attrs
 
+from .spirv import with_implied
+
+APIS = ("vulkan", "metal", "webgpu", "cuda", "hip")
+SPIRV_APIS = ("vulkan", "metal", "webgpu")
+
 
 @attrs.frozen
 class CooperativeMatrix:
@@ -19,13 +24,18 @@ class CooperativeMatrix:
 
 @attrs.frozen(kw_only=True)
 class Target:
-    """A device under one API. Limits left out are the least that Vulkan guarantees."""
+    """A device under one API. Limits left out are the least that Vulkan guarantees.
+
+    The capabilities that the given ones imply are added.
+    """
 
     name: str
-    api: str = "vulkan"  # vulkan, metal, webgpu, cuda or hip
+    api: str = "vulkan"  # one of APIS
     vendor: str | None = None  # nvidia, amd, arm, qualcomm, apple, intel, mesa, ...
     # The name under which iree-compile knows it, such as sm_80 or gfx942; None if it does not.
     architecture: str | None = None
+    # IREE's name for the very chip, such as mi300x, from which it takes the number of compute units.
+    product: str | None = None
 
     max_shared_memory_bytes: int = 16384
     # IREE's own figure decides whether it pads, even where it overstates the device.
@@ -38,7 +48,7 @@ class Target:
     subgroup_sizes: tuple[int, ...] = ()  # ascending; empty if unknown
 
     spirv_version: tuple[int, int] | None = (1, 0)  # None under CUDA and HIP
-    capabilities: frozenset[str] = frozenset()  # implied ones included
+    capabilities: frozenset[str] = attrs.field(default=frozenset({"Shader"}), converter=with_implied)
     extensions: frozenset[str] = frozenset()
     matrices: tuple[CooperativeMatrix, ...] | None = ()  # None if a report does not list them
     intrinsics: tuple[str, ...] = ()  # IREE's names, such as MFMA_F32_16x16x16_F16

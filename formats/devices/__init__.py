@@ -1,0 +1,1 @@
+"""Device descriptions: reports, attributes and target files."""

@@ -1,0 +1,73 @@
+"""The targets that tilesat knows by name."""
+
+from functools import lru_cache
+
+import attrs
+
+from .catalog import Entry, device_data, entries, entry
+from .iree import Description, described_target
+from .recognise import with_real_limits
+from .target import Target
+
+# IREE's own reading of a name without an API, in --iree-gpu-test-target.
+USUAL_APIS = {"gfx": "hip", "sm_": "cuda"}
+
+
+class TargetNameError(LookupError):
+    """No built-in target has this name, or several do."""
+
+
+def builtin_names() -> list[str]:
+    """Every built-in target, as name@api."""
+    return sorted(f"{name}@{api}" for name, known in entries().items() for api in _apis(known))
+
+
+@lru_cache(maxsize=256)
+def builtin_target(name: str) -> Target:
+    """The target called arch@api. The API may be left out where there is no doubt."""
+    device, at, api = name.strip().lower().partition("@")
+    known = entry(device)
+    if known is None:
+        raise TargetNameError(f"unknown target {name!r}; {_suggestion(device, api)}")
+    data = device_data(known.file)
+    apis = _apis(known)
+    choices = " or ".join(f"{device}@{choice}" for choice in apis)
+    if not at:
+        usual = USUAL_APIS.get(device[:3], data.get("usual_api"))
+        if usual not in apis and len(apis) > 1:
+            raise TargetNameError(f"the target {name!r} is ambiguous: say {choices}")
+        api = usual if usual in apis else apis[0]
+    if api not in apis:
+        raise TargetNameError(f"IREE does not compile for {device} under {api!r}: say {choices}")
+
+    name = f"{device}@{api}"
+    if "iree" not in data:
+        return Target(name=name, source=data["source"])
+    description = Description(**data["iree"])
+    return with_real_limits(
+        attrs.evolve(
+            described_target(description, name=name, api=api),
+            vendor=data.get("vendor"),
+            architecture=known.architecture,
+            product=known.product,
+            source=data["source"],
+            notes=tuple(data.get("notes", ())),
+        )
+    )
+
+
+def _apis(known: Entry) -> list[str]:
+    data = device_data(known.file)
+    return ["vulkan"] if known.architecture in data.get("vulkan_only", ()) else list(data["apis"])
+
+
+def _suggestion(device: str, api: str) -> str:
+    from difflib import get_close_matches
+
+    near = [
+        f"{name}@{choice}"
+        for name in get_close_matches(device[:64], entries())
+        for choice in _apis(entries()[name])
+    ]
+    near = [name for name in near if name.endswith(f"@{api}")] or near
+    return (f"did you mean {' or '.join(near[:3])}? " if near else "") + "`tilesat targets` lists them all"

@@ -1,0 +1,59 @@
+"""The data files: one per architecture in devices/, the vendors, and the other names."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+HERE = Path(__file__).parent
+
+
+@attrs.frozen
+class Entry:
+    """What a name stands for."""
+
+    file: str
+    architecture: str | None
+    product: str | None = None
+
+
+def read(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+@cache
+def device_data(file: str) -> dict[str, Any]:
+    """A device's file, laid over the one that it extends."""
+    data = read(HERE / "devices" / f"{file}.toml")
+    if "extends" not in data:
+        return data
+    base = device_data(data["extends"])
+    return base | data | {"iree": base["iree"] | data.get("iree", {})}
+
+
+@cache
+def vendor_data() -> dict[str, dict[str, Any]]:
+    return read(HERE / "vendors.toml")
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    """Every name, without its API. No device's file is opened."""
+    found = {path.stem: Entry(path.stem, path.stem) for path in sorted((HERE / "devices").glob("*.toml"))}
+    aliases = read(HERE / "aliases.toml")
+    for file, architectures in aliases["architectures"].items():
+        found |= {architecture: Entry(file, architecture) for architecture in architectures}
+    for architecture, names in aliases["synonyms"].items():
+        found |= dict.fromkeys(names, found[architecture])
+    for architecture, products in aliases["products"].items():
+        found |= {product: attrs.evolve(found[architecture], product=product) for product in products}
+    return found
+
+
+def entry(name: str) -> Entry | None:
+    if re.fullmatch(r"adreno-[0-9]{3}l?", name):  # IREE takes any model number
+        return Entry("adreno", "adreno", name)
+    return entries().get(name)
