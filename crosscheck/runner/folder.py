@@ -1,0 +1,54 @@
+"""The folder in which a crosscheck keeps its modules and results."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+Record: TypeAlias = dict[str, Any]
+
+
+class Journal(NamedTuple):
+    """Records, a line of JSON each, that stay readable however their writer was stopped."""
+
+    path: Path
+
+    def read(self) -> dict[str, Record]:
+        """The last record of each key."""
+        return {record["key"]: record for record in self._records()}
+
+    def _records(self) -> Iterator[Record]:
+        for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
+            try:
+                record = json.loads(line)
+            except ValueError:  # cut short by an interruption: its case is done again
+                continue
+            if isinstance(record, dict) and {"key", "outcome"} <= record.keys():
+                yield record
+
+    def append(self, record: Record) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("ab+") as file:
+            file.seek(max(file.tell() - 1, 0))
+            start = b"" if file.read(1) in (b"", b"\n") else b"\n"
+            file.write(start + json.dumps(record).encode() + b"\n")
+
+
+class Folder(NamedTuple):
+    path: Path
+
+    @property
+    def compiles(self) -> Journal:
+        return Journal(self.path / "compiles.jsonl")
+
+    def module(self, key: str) -> Path:
+        return self.path / "modules" / f"{key}.vmfb.gz"
+
+    def runs(self, api: str, device: str) -> Journal:
+        """A file per device, so that results from several machines can be copied together."""
+        words = re.findall(r"[a-z0-9]+", f"{api} {device}".lower())
+        return Journal(self.path / "runs" / f"{'-'.join(dict.fromkeys(words))}.jsonl")
+
+    def all_runs(self) -> list[Journal]:
+        return [Journal(path) for path in sorted(self.path.glob("runs/*.jsonl"))]

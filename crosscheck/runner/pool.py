@@ -1,0 +1,167 @@
+"""Worker processes with a time limit per module, replaced when they crash or hang."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+
+from .folder import Folder, Record
+
+_START_SECONDS = 120
+
+
+class DeviceError(Exception):
+    """The device cannot be opened."""
+
+
+class _Worker:
+    def __init__(self, folder: Folder, uri: str, threads: int) -> None:
+        self.log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop)
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", f"{__package__}.worker", str(folder.path), uri],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            env={"OMP_NUM_THREADS": str(threads), **os.environ},
+            start_new_session=True,  # or Ctrl-C would look like a kernel's crash
+        )
+        self.op: Record | None = None  # of the last module that it was given
+        hello = self._receive(_START_SECONDS)
+        if "device" not in hello:
+            self.stop()
+            raise DeviceError(f"cannot open the device {uri}: {hello['detail']}")
+        self.device: str = hello["device"]
+
+    def run(self, record: Record, timeout: float) -> Record:
+        assert self.process.stdin
+        self.op = record["op"]
+        with suppress(BrokenPipeError):  # its death shows in the answer
+            os.write(self.process.stdin.fileno(), json.dumps(record).encode() + b"\n")
+        if early := self._receive(None):  # nothing was launched, so the kernel is not to blame
+            return early | {"outcome": "not run"}
+        return self._receive(timeout)
+
+    def _receive(self, timeout: float | None) -> Record:
+        assert self.process.stdout
+        start, timer = time.monotonic(), threading.Timer(timeout or 0, self.process.kill)
+        if timeout is not None:
+            timer.start()
+        try:
+            line = self.process.stdout.readline()
+        finally:
+            timer.cancel()
+        if line:
+            return dict(json.loads(line))
+        if timeout is not None and time.monotonic() - start >= timeout:
+            return {"outcome": "hang", "detail": f"no result after {timeout:g} s"}
+        status = self.process.wait()
+        self.log.seek(0)
+        last = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return {"outcome": "crash", "detail": last or f"the process ended with status {status}"}
+
+    def stop(self) -> None:
+        with self.process, self.log:
+            self.process.kill()
+
+
+class Runner:
+    """Runs a folder's modules on one device. Use it as a context manager."""
+
+    def __init__(self, folder: Folder, uri: str, *, jobs: int, timeout: float) -> None:
+        self._folder, self._uri, self._jobs, self._timeout = folder, uri, jobs, timeout
+        self._lock = threading.Lock()
+        self._closed = False
+        self._workers: set[_Worker] = set()
+        self._idle = [self._start()]
+        self._waiting: list[list[Record]] = []
+        self.api = uri.partition("://")[0]
+        self.device = self._idle[0].device
+        self.journal = folder.runs(self.api, self.device)
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._interrupt()
+        for worker in self._workers:
+            worker.stop()
+
+    def pending(self, compiles: Iterable[Record]) -> list[Record]:
+        """Those that have a module for this device's API and have not run on it yet."""
+        done = {key for key, record in self.journal.read().items() if record["outcome"] != "not run"}
+        return [
+            record
+            for record in compiles
+            if record["api"] == self.api
+            and record["key"] not in done
+            and self._folder.module(record["key"]).exists()
+        ]
+
+    def run(self, records: Sequence[Record]) -> Generator[Record, None, None]:
+        """Each outcome as it comes, once it is in the journal."""
+        by_op = defaultdict(list)
+        for record in records:
+            by_op[json.dumps(record["op"])].append(record)
+        self._waiting = list(by_op.values())
+        with ThreadPoolExecutor(self._jobs) as threads:
+            try:
+                for future in as_completed([threads.submit(self._run_next) for _ in records]):
+                    self.journal.append(result := future.result())
+                    yield result
+            except BaseException:
+                threads.shutdown(wait=False, cancel_futures=True)
+                self._interrupt()
+                raise
+
+    def _run_next(self) -> Record:
+        with self._lock:
+            idle = self._idle.pop() if self._idle else None
+        worker = idle or self._start()
+        record, used = self._take(worker.op), worker.op is not None
+        result = worker.run(record, self._timeout)
+        if used and result["outcome"] in ("refused", "run error", "crash"):
+            # An earlier kernel may have left the driver broken: only a fresh process can tell.
+            self._retire(worker)
+            worker = self._start()
+            result = worker.run(record, self._timeout)
+        if result["outcome"] in ("run error", "crash", "hang") or worker.process.poll() is not None:
+            self._retire(worker)
+        else:
+            with self._lock:
+                self._idle.append(worker)
+        return {"key": record["key"], "device": self.device, **result}
+
+    def _take(self, op: Record | None) -> Record:
+        """A module of the op whose reference a worker already has, or else of the op left longest."""
+        with self._lock:
+            at = next((at for at, group in enumerate(self._waiting) if group[0]["op"] == op), 0)
+            record, *rest = self._waiting.pop(at)
+            if rest:
+                self._waiting.append(rest)
+            return record
+
+    def _start(self) -> _Worker:
+        worker = _Worker(self._folder, self._uri, max(1, (os.cpu_count() or 1) // self._jobs))
+        with self._lock:
+            self._workers.add(worker)
+            if self._closed:
+                worker.process.kill()
+        return worker
+
+    def _retire(self, worker: _Worker) -> None:
+        with self._lock:
+            self._workers.remove(worker)
+        worker.stop()
+
+    def _interrupt(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._workers:
+                worker.process.kill()
