@@ -52,7 +52,7 @@ def execute(device: Any, module: bytes, reference: Reference) -> tuple[str, str]
 
 
 def _download(device: Any, array: Any) -> Array:
-    """As float32. The runtime's own to_host() fails under Vulkan, on a host pointer that it has not aligned."""
+    """As float32. The runtime's to_host() fails under Vulkan, on a host pointer that it has not aligned."""
     source = array._buffer_view.get_buffer()
     staging = device.allocator.allocate_buffer(
         runtime.MemoryType.HOST_LOCAL | runtime.MemoryType.DEVICE_VISIBLE,

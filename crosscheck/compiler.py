@@ -1,0 +1,160 @@
+"""One run of iree-compile, and what its IR dumps tell of the kernel.
+
+`compile_module` takes and returns plain values and keeps no file, so it can run on any machine with IREE.
+"""
+
+import gzip
+import math
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from ..solver.errors import TilesatError
+from .runner.folder import Record
+
+# Printing four passes costs a few percent of a compile, where a second compile would double it.
+_CONFIGURED = "iree-codegen-materialize-user-configs"
+_ALLOCATED = "iree-codegen-gpu-check-resource-usage"
+_EXPORTED = "iree-hal-serialize-all-executables"
+_DISPATCHED = "iree-vm-conversion"
+_FLAGS = (
+    "--mlir-disable-threading",
+    "--mlir-print-local-scope",
+    "--mlir-elide-elementsattrs-if-larger=8",
+    f"--mlir-print-ir-after={_CONFIGURED}",
+    *(f"--mlir-print-ir-before={name}" for name in (_ALLOCATED, _EXPORTED, _DISPATCHED)),
+)
+
+_running: set[int] = set()
+
+
+def require(package: str) -> metadata.Distribution:
+    try:
+        return metadata.distribution(package)
+    except metadata.PackageNotFoundError:
+        raise TilesatError(
+            f"crosscheck needs {package}, which is not installed: pip install 'tilesat[iree]'"
+        ) from None
+
+
+@cache
+def find_compiler() -> tuple[Path, str]:
+    """The binary and its version. The iree-compile on PATH is a Python script that only starts this."""
+    package = require("iree-base-compiler")
+    return Path(str(package.locate_file("iree/compiler/_mlir_libs/iree-compile"))), package.version
+
+
+def compile_module(text: str, flags: list[str], timeout: float, version: str) -> tuple[Record, bytes | None]:
+    """What became of `text`, and the module, compressed, if there is one."""
+    binary, installed = find_compiler()
+    if installed != version:
+        raise TilesatError(f"a worker has IREE {installed}, where this machine has {version}")
+    with tempfile.TemporaryDirectory(prefix="tilesat-") as folder:
+        source, module, log = (Path(folder, name) for name in ("case.mlir", "case.vmfb", "log"))
+        source.write_text(text)
+        start = time.monotonic()
+        status = _call([str(binary), *flags, *_FLAGS, source.name, "-o", module.name], log, timeout)
+        record = {"seconds": round(time.monotonic() - start, 2), **_read_log(log.read_text(errors="replace"))}
+        if status == 0:
+            return record | {"outcome": "compiles", "detail": ""}, gzip.compress(module.read_bytes())
+    if status is None:
+        record |= {
+            "outcome": "compile timeout",
+            "detail": f"not done after {timeout:g} s",
+            "timeout": timeout,
+        }
+    elif status < 0:
+        detail = f"{signal.Signals(-status).name} {record['detail']}".strip()
+        record |= {"outcome": "compiler crash", "detail": detail}
+    else:
+        record |= {"outcome": "compile error"}
+    return record, None
+
+
+def kill_compiles() -> None:
+    """End the compiles that this process has started."""
+    for group in list(_running):
+        _kill(group)
+
+
+def _call(command: list[str], log: Path, timeout: float) -> int | None:
+    # In a session of its own, the compiler can be killed with the linker that it starts, and Ctrl-C at the
+    # terminal is not recorded as its crash.
+    with (
+        log.open("wb") as file,
+        subprocess.Popen(
+            command,
+            cwd=log.parent,
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+        ) as process,
+    ):
+        _running.add(process.pid)
+        try:
+            return process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            _running.discard(process.pid)
+            if process.returncode is None:
+                _kill(process.pid)
+
+
+def _kill(group: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def _read_log(log: str) -> Record:
+    _, *sections = re.split(r"^// -----// IR Dump \w+ \w+: ([\w-]+).*\n", log, flags=re.M)
+    dumps: dict[str, list[str]] = {name: [] for name in (_CONFIGURED, _ALLOCATED, _EXPORTED, _DISPATCHED)}
+    for name, dump in zip(sections[::2], sections[1::2], strict=True):
+        dumps[name].append(dump)
+    # IREE has chosen no config of its own at that pass, so one that stands there is the user's.
+    applied = ["translation_info = " in dump and "lowering_config = " in dump for dump in dumps[_CONFIGURED]]
+    shared = max(map(_shared_memory_bytes, dumps[_ALLOCATED]), default=None)
+    exports = re.findall(r"hal\.executable\.export .*", "".join(dumps[_EXPORTED]))
+    dispatches = re.findall(r" workgroups\(\[(.*?)\]\)", "".join(dumps[_DISPATCHED]))
+    error = re.search(r"(?:error: |LLVM ERROR: |Assertion |^iree-compile: )(.*)", log, flags=re.M)
+    return {
+        "applied": any(applied) if applied else None,  # None: the compile did not get that far
+        "detail": error[1][:400] if error else "",
+        # Over all the kernels of the module: IREE's default config may split an op into several.
+        "kernel": {
+            "shared_memory_bytes": shared,
+            "workgroup_size": _largest(re.findall(r"workgroup_size = \[(.*?)\]", "".join(exports)), r"(\d+)"),
+            "workgroup_count": _largest(dispatches, r"%c(\d+)"),
+            "subgroup_size": max(
+                map(int, re.findall(r"subgroup_size = (\d+)", "".join(exports))), default=None
+            ),
+        },
+    }
+
+
+def _largest(triples: list[str], number: str) -> list[int]:
+    found = [[*map(int, re.findall(number, triple)), 1, 1, 1][:3] for triple in triples]
+    return [max(sizes) for sizes in zip([1, 1, 1], *found, strict=True)]
+
+
+def _shared_memory_bytes(function: str) -> int:
+    """The sum that IREE's GPUCheckResourceUsage.cpp holds against the limit."""
+    total = 0
+    for attributes, kind in re.findall(
+        r"memref\.alloc\(\)(.*?): memref<(.*)address_space<workgroup>", function
+    ):
+        *sizes, element = re.split(r"(?<=\d)x", kind.partition(",")[0].replace("vector<", ""))
+        width = re.search(r"\d+", element)  # none in `index`
+        bits = math.prod(map(int, sizes)) * (int(width[0]) if width else 64)
+        if alignment := re.search(r"alignment = (\d+)", attributes):
+            bits += -bits % (8 * int(alignment[1]))
+        total += bits // 8
+    return total
