@@ -1,0 +1,69 @@
+"""The one way in to z3's main context, which is not safe for two threads at once."""
+
+import math
+import threading
+import time
+from contextlib import ContextDecorator
+from typing import Self
+
+import z3
+
+from .errors import UndecidedError
+
+
+class _Exclusive(ContextDecorator):
+    """A re-entrant lock, usable as `with exclusive:` and as `@exclusive`."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._prepared = False
+
+    def __enter__(self) -> Self:
+        self._lock.acquire()
+        if not self._prepared:
+            # The garbage collector frees formulas on any thread, without this lock.
+            z3.Z3_enable_concurrent_dec_ref(z3.main_ctx().ref())
+            self._prepared = True
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release()
+
+
+exclusive = _Exclusive()
+
+
+class Deadline:
+    """A time limit that is shared by all the steps of one question."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._seconds = seconds
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
+
+    def check(self) -> None:
+        if time.monotonic() >= self._end:
+            raise UndecidedError(f"no answer within the time limit of {self._seconds:g} s")
+
+    def decide(self, solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
+        """`decide`, within the time that is left."""
+        self.check()
+        if self._end != math.inf:
+            solver.set(timeout=min(math.ceil((self._end - time.monotonic()) * 1000) + 1, 2**31))
+        try:
+            return decide(solver, *assumptions)
+        except UndecidedError:
+            self.check()
+            raise
+
+
+@exclusive
+def decide(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
+    """Whether the solver's formulas can hold. "Unknown" is raised, so that it is never taken for "no"."""
+    result = solver.check(*assumptions)
+    if result != z3.unknown:
+        return bool(result == z3.sat)
+    reason = solver.reason_unknown()
+    # z3 takes over Ctrl-C while it searches.
+    if "interrupted" in reason:
+        raise KeyboardInterrupt
+    raise UndecidedError(f"z3 gave no answer: {'it ran out of time' if reason == 'canceled' else reason}")

@@ -1,0 +1,41 @@
+"""SMT-LIB's operators over integers and Booleans, each as a builder of terms."""
+
+from collections.abc import Callable
+from functools import reduce
+from itertools import combinations, pairwise
+
+from .term import Term, add, and_, div, eq, ite, le, lt, mod, mul, ne, not_, or_, sub
+
+
+def _left(build: Callable[[Term, Term], Term]) -> Callable[..., Term]:
+    return lambda *args: reduce(build, args)
+
+
+def _chain(build: Callable[[Term, Term], Term]) -> Callable[..., Term]:
+    return lambda *args: build(*args) if len(args) == 2 else and_(*[build(*pair) for pair in pairwise(args)])
+
+
+def _implies(*args: Term) -> Term:
+    return or_(*map(not_, args[:-1]), args[-1])
+
+
+OPERATORS: dict[str, Callable[..., Term]] = {
+    "+": _left(add),
+    "-": lambda *args: reduce(sub, args) if len(args) > 1 else sub(0, args[0]),
+    "*": _left(mul),
+    "div": _left(div),
+    "mod": mod,
+    "abs": lambda a: ite(lt(a, 0), sub(0, a), a),
+    "=": _chain(eq),
+    "distinct": lambda *args: and_(*[ne(*pair) for pair in combinations(args, 2)]),
+    "<=": _chain(le),
+    "<": _chain(lt),
+    ">=": _chain(lambda a, b: le(b, a)),
+    ">": _chain(lambda a, b: lt(b, a)),
+    "and": and_,
+    "or": or_,
+    "not": not_,
+    "=>": _implies,
+    "xor": _left(ne),
+    "ite": ite,
+}
