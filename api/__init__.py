@@ -1,1 +1,78 @@
-"""Verify, enumerate and explain GPU tiling configs."""
+"""Verify, enumerate and explain GPU tiling configs. docs/python.md describes each name."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .crosschecking import cross_check
+    from .encodings.verdict import Verdict, Violation
+    from .enumerating import Configuration, Space, enumerate_space
+    from .explaining import explain
+    from .inputs import Input, from_z3, load, loads
+    from .plots import plot_rules, plot_shared_memory, plot_tiles
+    from .request import load_target
+    from .results import Change, Core, Explanation, Nearest, Remedy, Report, Survey, Verification
+    from .solver.errors import TilesatError, UndecidedError, UnsupportedError
+    from .solver.problem import Kind
+    from .targets.target import Target
+    from .verifying import verify
+
+__all__ = [
+    "Change",
+    "Configuration",
+    "Core",
+    "Explanation",
+    "Input",
+    "Kind",
+    "Nearest",
+    "Remedy",
+    "Report",
+    "Space",
+    "Survey",
+    "Target",
+    "TilesatError",
+    "UndecidedError",
+    "UnsupportedError",
+    "Verdict",
+    "Verification",
+    "Violation",
+    "cross_check",
+    "enumerate_space",
+    "explain",
+    "from_z3",
+    "load",
+    "load_target",
+    "loads",
+    "plot_rules",
+    "plot_shared_memory",
+    "plot_tiles",
+    "verify",
+]
+
+# A name is loaded when it is first used, so that the command starts without z3 and NumPy.
+_HOMES = {
+    ".crosschecking": "cross_check",
+    ".encodings.verdict": "Verdict Violation",
+    ".enumerating": "Configuration Space enumerate_space",
+    ".explaining": "explain",
+    ".inputs": "Input from_z3 load loads",
+    ".plots": "plot_rules plot_shared_memory plot_tiles",
+    ".request": "load_target",
+    ".results": "Change Core Explanation Nearest Remedy Report Survey Verification",
+    ".solver.errors": "TilesatError UndecidedError UnsupportedError",
+    ".solver.problem": "Kind",
+    ".targets.target": "Target",
+    ".verifying": "verify",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                globals()[name] = getattr(import_module(module, __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

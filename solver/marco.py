@@ -1,6 +1,6 @@
 """MARCO: every minimal conflict.
 
-M. Liffiton, A. Previti, A. Malik and J. Marques-Silva, "Fast, Flexible MUS Enumeration", Constraints 21, 2016.
+M. Liffiton et al., "Fast, Flexible MUS Enumeration", Constraints 21, 2016.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence

@@ -1,0 +1,5 @@
+"""`python -m tilesat`."""
+
+from .cli import main
+
+main(prog_name="tilesat")

@@ -1,0 +1,81 @@
+"""tilesat enumerate."""
+
+import sys
+from typing import Any
+
+import click
+
+from .options import input_options, output_options, request_options
+from .status import REJECTED, complain
+
+
+@click.command("enumerate")
+@click.argument("path", metavar="INPUT")
+@request_options
+@click.option("--count", is_flag=True, help="Print only how many there are.")
+@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Stop after N configs.")
+@click.option("--sample", type=click.IntRange(min=0), metavar="N", help="Draw N configs, uniformly.")
+@click.option("--seed", type=int, default=0, show_default=True, metavar="S", help="For --sample.")
+@click.option(
+    "--engine",
+    type=click.Choice(["numpy", "z3"]),
+    default="numpy",
+    help="z3 is the blocking-clause reference, and far slower.",
+)
+@click.option("--certify", is_flag=True, help="Have z3 prove that the listing is sound and complete.")
+@input_options
+@output_options("json", "jsonl", "csv", "mlir", "spec", "smt2")
+def command(
+    path: str,
+    count: bool,
+    limit: int | None,
+    sample: int | None,
+    seed: int,
+    engine: str,
+    certify: bool,
+    stride: int | None,
+    iree_constraints: bool,
+    form: str,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Every valid config.
+
+    --format spec writes a tuning spec per config into the folder --output, or one to standard output.
+    --format smt2 writes the rules themselves.
+    """
+    from ..enumerating import flaws, only_subject, space_of
+    from ..inputs import load
+    from ..models import models_of
+    from ..render.listing import Listing, smt2_text
+    from ..request import Request
+    from ..solver.errors import UndecidedError
+    from .output import emit
+
+    request = Request.of(**options)
+    loaded = load(path, stride=stride, iree_constraints=iree_constraints)
+    subject = only_subject(loaded, request)
+    models = models_of(loaded, subject, request)
+    if form == "smt2" and not count:
+        emit([smt2_text(models)], output)
+        return
+    space = space_of(models, request, engine)
+    for notice in space.notices:
+        complain(notice, "note")
+    if certify:
+        for flaw in flaws(space, request.timeout):
+            raise UndecidedError(f"z3 refutes the listing, which is a fault in tilesat: {flaw}")
+        complain(f"z3 proves that these {space.count:,} configs are valid, and that no other is", "certified")
+    listing = Listing(subject, space, sample=sample, seed=seed, limit=limit)
+    if count:
+        emit([f"{listing.count}\n"], output)
+    elif form == "spec" and output not in (None, "-"):
+        listing.write_specs(str(output))
+    else:
+        emit(listing.text(form, progress=output is not None or not sys.stdout.isatty()), output)
+    if not space:
+        from ..explaining import of_empty_space
+        from ..results import Site
+
+        click.echo(of_empty_space(Site(loaded, subject), models, request), err=True)
+        sys.exit(REJECTED)

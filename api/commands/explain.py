@@ -1,0 +1,60 @@
+"""tilesat explain."""
+
+import sys
+from typing import Any
+
+import click
+
+from .options import input_options, output_options, request_options
+from .status import complain
+
+
+@click.command("explain")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@request_options
+@click.option("--keep", multiple=True, metavar="KNOB", help="A knob that the nearest config may not change.")
+@click.option("--fix", is_flag=True, help="Print the file with each invalid config replaced by its nearest.")
+@input_options
+@output_options("json", "jsonl", "csv", "mlir", "spec")
+def command(
+    inputs: tuple[str, ...],
+    keep: tuple[str, ...],
+    fix: bool,
+    stride: int | None,
+    iree_constraints: bool,
+    form: str,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Why not: unsat cores and the nearest valid config.
+
+    For an op without a config, or with only some knobs --set: how many configs there are, what removes the
+    others, and what would help if there are none. --format mlir and spec write the repairs.
+    """
+    from ..explaining import explanations
+    from ..repairs import fixed_text, repairs_text
+    from ..request import Request
+    from .output import emit
+    from .reporting import Batch, report
+
+    if fix and (len(inputs) > 1 or form not in ("table", "mlir") or options["knobs"]):
+        raise click.UsageError("--fix prints one MLIR file: give one INPUT, and neither --format nor --set")
+    request = Request.of(**options)
+    batch = Batch(inputs, stride=stride, iree_constraints=iree_constraints)
+    results = batch.results(lambda loaded: explanations(loaded, request, keep))
+    if fix or form in ("mlir", "spec"):
+        from ..render.text import report_text
+
+        if results:
+            click.echo(report_text(results), err=True)
+        if batch.failed:
+            pass  # half a repair would pass for the whole
+        elif fix:
+            emit([fixed_text(batch.inputs[0], results)], output)
+        elif text := repairs_text(results, form):
+            emit([text], output)
+        else:
+            complain("there is no repair to write", "note")
+    else:
+        report(results, form, output)
+    sys.exit(batch.status(results))

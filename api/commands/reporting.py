@@ -1,0 +1,56 @@
+"""What verify and explain have in common: several inputs, one report, one exit status."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from ..encodings.verdict import worst
+from ..inputs import Input, load
+from ..render.records import record
+from ..render.tables import serialized
+from ..results import Verification
+from ..solver.errors import TilesatError
+from .output import coloured, emit
+from .status import BAD_INPUT, OF_VERDICT, complain
+
+R = TypeVar("R", bound=Verification)
+
+
+class Batch:
+    """Inputs, taken one by one, so that a bad one does not hide the others' results."""
+
+    def __init__(self, paths: Iterable[str], **options: Any) -> None:
+        self.failed = False
+        self.inputs: list[Input] = []
+        for path in paths:
+            try:
+                self.inputs.append(load(path, **options))
+            except TilesatError as error:
+                self._fail(error)
+
+    def results(self, verb: Callable[[Input], Iterable[R]]) -> list[R]:
+        results: list[R] = []
+        for loaded in self.inputs:
+            try:
+                for result in verb(loaded):
+                    results.append(result)  # one by one: those before an error stand
+            except TilesatError as error:
+                self._fail(error)
+        return results
+
+    def status(self, results: Sequence[Verification]) -> int:
+        return BAD_INPUT if self.failed else OF_VERDICT[worst(result.verdict for result in results)]
+
+    def _fail(self, error: TilesatError) -> None:
+        complain(error)
+        self.failed = True
+
+
+def report(results: Sequence[Verification], form: str, output: str | None) -> None:
+    if not results:
+        return
+    if form == "table":
+        from ..render.text import report_text
+
+        emit([report_text(results, colour=coloured(output)), "\n"], output)
+    else:
+        emit(serialized([record(result) for result in results], form), output)

@@ -1,0 +1,17 @@
+"""tilesat rules."""
+
+import click
+
+from .options import output_options
+
+
+@click.command("rules")
+@click.argument("rule", required=False, metavar="[ID]")
+@output_options("json", "jsonl", "csv", "markdown")
+def command(rule: str | None, form: str, output: str | None) -> None:
+    """The rules, or one in full."""
+    from ..catalogue import entries, entry
+    from ..render.rules import rules_text
+    from .output import emit
+
+    emit(rules_text(entries() if rule is None else [entry(rule)], form, full=rule is not None), output)

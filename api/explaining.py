@@ -1,0 +1,237 @@
+"""Why is this config rejected? Why is this space empty or small? Can these knobs be completed?"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, Unpack
+
+import attrs
+
+from .encodings.verdict import Verdict, Violation, doubt, violation
+from .enumerating import listed
+from .formats.mlir.config import compilation_info
+from .inputs import Given, Input, Subject, as_input
+from .models import Model, knob_named, models_of, pinned
+from .remedies import other_models, remedies
+from .request import Options, Request
+from .results import Change, Core, Explanation, Nearest, Report, Site, Survey
+from .solver.check import check, complete, mentions
+from .solver.cores import CAP, Conflict, conflicts
+from .solver.diagnosis import gains
+from .solver.errors import TilesatError, UndecidedError, UnsupportedError
+from .solver.nearest import nearest
+from .solver.problem import Problem, Rule, Values
+from .verifying import Candidate, checkable, configured, heading, judged, unsupported, written
+
+# Seconds for the cores of one op, where the request sets no limit. z3 may never end on nonlinear integers.
+PATIENCE = 60.0
+
+
+def explain(
+    given: Given, config: str | None = None, *, keep: str | Iterable[str] = (), **options: Unpack[Options]
+) -> Report[Explanation]:
+    """`verify`, with each cause as a minimal unsat core and the nearest valid config.
+
+    `keep` names knobs that the nearest config may not change. For an op with no config, or with
+    only some `knobs`, it says how many configs there are, or why there are none.
+    """
+    loaded, request = configured(as_input(given), config), Request.of(**options)
+    return Report(tuple(explanations(loaded, request, [keep] if isinstance(keep, str) else list(keep))))
+
+
+def explanations(loaded: Input, request: Request, keep: Collection[str] = ()) -> Iterator[Explanation]:
+    subjects: Sequence[Subject] = request.subjects_of(loaded)
+    if not subjects:
+        raise TilesatError(f"{loaded.source}: it has no matmul, convolution or dispatch")
+    if any(subject.config for subject in subjects):
+        subjects = checkable(loaded, request)
+    for subject in subjects:
+        try:
+            if candidate := written(loaded, subject, request):
+                yield _of_config(candidate, request, keep)
+                continue
+            site, models = Site(loaded, subject), models_of(loaded, subject, request)
+            if whole := [model for model in models if len(model.given) == len(model.problem.knobs)]:
+                yield _of_config(Candidate(whole[0], whole[0].given, site), request, keep)
+            else:
+                yield _of_space(site, models, request, keep)
+        except UnsupportedError as error:
+            yield Explanation(**unsupported(loaded, subject, request, error))
+
+
+def _of_config(candidate: Candidate, request: Request, keep: Collection[str]) -> Explanation:
+    for name in keep:
+        knob_named(candidate.model.problem, name)
+    result = Explanation(**judged(candidate, request))
+    if not result.violations:
+        return result
+    result = _with_cores(result, [candidate.model], [candidate.values], request)
+    return _with_repair(result, [candidate.model], candidate.values, request, keep)
+
+
+def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Collection[str]) -> Explanation:
+    for name in keep:
+        knob_named(models[0].problem, name)
+    surveys, doubts = [], []
+    for model in models:
+        try:
+            surveys.append(_survey(model, request))
+        except UndecidedError as error:
+            surveys.append(Survey(pipeline=model.pipeline, count=None))
+            doubts.append(str(error))
+    inhabited = [model for model, survey in zip(models, surveys, strict=True) if survey.count]
+    if not inhabited and not doubts:
+        return attrs.evolve(of_empty_space(site, models, request, keep), spaces=tuple(surveys))
+    fields = _about(site, models, request) | {"spaces": tuple(surveys)}
+    reason = "; ".join(dict.fromkeys(doubts))
+    if not inhabited:
+        return Explanation(**fields, verdict=Verdict.UNKNOWN, reason=reason)
+    return Explanation(
+        **fields,
+        verdict=Verdict.VALID,
+        nearest=_completion(inhabited[0], request) if request.knobs else None,
+        notes=(f"a space is unknown: {reason}",) * bool(reason),
+    )
+
+
+def of_empty_space(
+    site: Site, models: Sequence[Model], request: Request, keep: Collection[str] = ()
+) -> Explanation:
+    surveys = tuple(Survey(pipeline=model.pipeline, count=0) for model in models)
+    result = Explanation(**_about(site, models, request), verdict=Verdict.INVALID, spaces=surveys)
+    result = _with_cores(result, models, [model.given for model in models], request)
+    if request.knobs:
+        return _with_repair(result, models, models[0].given, request, keep)
+    return _with_remedies(result, models, request)
+
+
+def _about(site: Site, models: Sequence[Model], request: Request) -> dict[str, Any]:
+    pipeline = models[0].pipeline if len(models) == 1 else None
+    return heading(site, request) | {"pipeline": pipeline, "knobs": models[0].given}
+
+
+def _survey(model: Model, request: Request) -> Survey:
+    problem = pinned(model.problem, model.given)
+    space = listed(problem, request.timeout)
+    if space.count and (missing := doubt(problem)):
+        raise UndecidedError(missing)
+    return Survey(
+        pipeline=model.pipeline,
+        count=space.count,
+        without=gains(problem, space.count, timeout=request.timeout),
+        values={name: tuple(space.values(name)) for name in space.names if space.count},
+    )
+
+
+def _with_cores(
+    result: Explanation, models: Sequence[Model], given: Sequence[Values], request: Request
+) -> Explanation:
+    cores: list[Core] = []
+    notes, capped = [], False
+    for model, values in zip(models, given, strict=True):
+        found = conflicts(model.problem, values, timeout=request.timeout or PATIENCE)
+        ordered = sorted(found.found, key=lambda c: [model.problem.rules.index(rule) for rule in c.rules])
+        cores += [_core(model, values, conflict) for conflict in ordered]
+        capped |= found.capped
+        notes += [f"there may be more cores, or smaller ones: {found.undecided}"] * bool(found.undecided)
+    notes += [f"the search stopped at its cap of {CAP} cores; there are more"] * capped
+    return attrs.evolve(
+        result, cores=tuple(cores), capped=capped, notes=(*result.notes, *dict.fromkeys(notes))
+    )
+
+
+def _core(model: Model, values: Values, conflict: Conflict) -> Core:
+    known = {**model.problem.facts, **values}
+    return Core(
+        rules=tuple(dict.fromkeys(rule.id for rule in conflict.rules)),
+        knobs=tuple(name for name in conflict.given if name not in model.problem.facts),
+        values={name: known[name] for name in (*conflict.given, *conflict.facts)},
+        violations=tuple(_told(model.problem, rule, values) for rule in conflict.rules),
+        pipeline=model.pipeline,
+        minimal=conflict.minimal,
+    )
+
+
+def _told(problem: Problem, rule: Rule, values: Values) -> Violation:
+    """The rule in numbers if these values break it; otherwise what it asks, and of which knobs."""
+    names = mentions(problem, rule)
+    if all(name in values or name in problem.facts for name in names):
+        # A message may show knobs that the formula ignores; any value does for those.
+        filler = {knob.name: knob.labels[0] if knob.labels else 1 for knob in problem.knobs}
+        alone = attrs.evolve(problem, rules=(rule,), measures={})
+        for finding in check(alone, {**filler, **values}).findings:
+            return violation(finding)
+    message = f"{rule.reason.removesuffix('.')} ({', '.join(names)})".lstrip()
+    return Violation(rule=rule.id, kind=rule.kind, message=message, knobs=names, device=rule.subject)
+
+
+def _with_repair(
+    result: Explanation, models: Sequence[Model], values: Values, request: Request, keep: Collection[str]
+) -> Explanation:
+    site, kept = result._site, {name: values[name] for name in keep if name in values}
+    free = attrs.evolve(request, knobs={})
+    try:
+        found, notes = _nearest(models, values, kept, request), []
+        if not found:
+            holding = f" that keeps {', '.join(f'{k} = {v}' for k, v in kept.items())}" if kept else ""
+            tried = [model.pipeline for model in models]
+            others = other_models(site.input, site.subject, free, tried)
+            found = _nearest(others, values, kept, request)
+            who = " and ".join(map(str, tried)) + " has" if found else "no modelled pipeline has"
+            notes = [f"{who} {'no' if found else 'a'} valid config for this op{holding}"]
+            if site.subject.problem:
+                notes = [f"there is no valid config{holding}"]
+    except UndecidedError as error:
+        return attrs.evolve(result, notes=(*result.notes, f"the nearest valid config is unknown: {error}"))
+    result = attrs.evolve(result, nearest=found, notes=(*result.notes, *notes))
+    if found or kept:
+        return result
+    # Nothing is valid, so say what stands in the way of every config, besides this one's own faults.
+    for model in models:
+        for conflict in conflicts(model.problem, {}, timeout=request.timeout or PATIENCE).found:
+            core = _core(model, {}, conflict)
+            if not any(core.rules == told.rules for told in result.cores):
+                facts = ", ".join(f"{name} = {value}" for name, value in core.values.items())
+                note = f"no config keeps {', '.join(core.rules)}" + f", given {facts}" * bool(facts)
+                result = attrs.evolve(result, notes=(*result.notes, note))
+    return _with_remedies(result, [attrs.evolve(model, given={}) for model in models], free)
+
+
+def _with_remedies(result: Explanation, models: Sequence[Model], request: Request) -> Explanation:
+    try:
+        found = tuple(remedies(result._site.input, result._site.subject, request, models))
+    except UndecidedError as error:
+        return attrs.evolve(result, notes=(*result.notes, f"what would help is unknown: {error}"))
+    return attrs.evolve(result, remedies=found)
+
+
+def _nearest(models: Sequence[Model], values: Values, kept: Values, request: Request) -> Nearest | None:
+    found = []
+    for model in models:
+        if kept.keys() <= {knob.name for knob in model.problem.knobs}:
+            space = listed(pinned(model.problem, kept), request.timeout)
+            if space.count and (missing := doubt(model.problem)):
+                raise UndecidedError(missing)
+            if best := nearest(space, values):
+                found.append((best[1], len(found), _offer(model, values, best[0])))
+    return min(found)[2] if found else None
+
+
+def _completion(model: Model, request: Request) -> Nearest | None:
+    """A valid config with the given knobs, and as many of the others at their defaults as can be."""
+    space = listed(pinned(model.problem, model.given), request.timeout)
+    best = nearest(space, complete(model.problem, model.given))
+    return best and _offer(model, model.given, best[0])
+
+
+def _offer(model: Model, old: Values, new: Values) -> Nearest:
+    respelled = {name: fact for name, fact in model.problem.facts.items() if old.get(name, fact) != fact}
+    config = model.config(new)
+    return Nearest(
+        changes=tuple(
+            Change(n, old.get(n), value) for n, value in {**new, **respelled}.items() if old.get(n) != value
+        ),
+        knobs=new,
+        pipeline=model.pipeline,
+        compilation_info=config and compilation_info(config),
+        shared_memory_bytes=check(model.problem, new).measures.get("shared_memory_bytes", 0),
+        config=config,
+    )

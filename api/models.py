@@ -1,0 +1,130 @@
+"""The problems that a subject stands for, once the user's own rules and allowances are in."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+import attrs
+
+from .encodings.config import Config
+from .encodings.pipeline import Encoding
+from .encodings.pipelines import encode, pipelines_for
+from .encodings.verdict import allowing
+from .inputs import Input, Subject
+from .request import Condition, Request, suggestion
+from .solver.access import exclusive
+from .solver.bridge import term_of
+from .solver.check import to_number, to_value
+from .solver.errors import TilesatError, UnsupportedError
+from .solver.formulas import problem_from_formulas, user_rule
+from .solver.problem import Kind, Knob, Problem, Rule, Value, Values
+from .solver.term import names_of
+
+
+@attrs.frozen(eq=False)
+class Model:
+    problem: Problem
+    given: Values  # the request's knobs, as this problem's values
+    pipeline: str | None = None
+    encoding: Encoding | None = None
+
+    def config(self, values: Values) -> Config | None:
+        return self.encoding.write(values) if self.encoding else None
+
+
+@lru_cache(maxsize=256)
+def model_of(base: Encoding | Problem, pipeline: str | None, request: Request) -> Model:
+    problem = base.problem if isinstance(base, Encoding) else base
+    if request.where:
+        own = [_own_rule(problem, name, condition) for name, condition in request.where.items()]
+        problem = attrs.evolve(problem, rules=(*problem.rules, *own))
+    _check_allowed(problem, request.allow, builtin=pipeline is not None)
+    given = {name: _value(knob_named(problem, name), value) for name, value in request.knobs.items()}
+    return Model(
+        allowing(problem, request.allow), given, pipeline, base if isinstance(base, Encoding) else None
+    )
+
+
+def models_of(loaded: Input, subject: Subject, request: Request) -> list[Model]:
+    """The subject under the requested pipeline, or under each that takes its op and the request's knobs."""
+    if subject.problem is not None:
+        if request.targets or request.pipeline:
+            raise TilesatError(
+                f"{loaded.source}: it brings its own rules, so a target or a pipeline has no say"
+            )
+        return [model_of(subject.problem, None, request)]
+    if subject.op is None:
+        raise UnsupportedError(subject.unsupported)
+    targets = request.targets_of(loaded, subject)
+    models: list[Model] = []
+    refusals: dict[str, TilesatError] = {}
+    for name in [request.pipeline] if request.pipeline else pipelines_for(targets):
+        try:
+            models.append(model_of(encode(subject.op, targets, name), name, request))
+        except TilesatError as error:
+            refusals[name] = error
+    if models:
+        return models
+    mistakes = {name: error for name, error in refusals.items() if not isinstance(error, UnsupportedError)}
+    if not refusals:
+        raise UnsupportedError(f"no modelled pipeline compiles for {' and '.join(t.name for t in targets)}")
+    raise (TilesatError if mistakes else UnsupportedError)(_joined(mistakes or refusals))
+
+
+def pinned(problem: Problem, values: Values) -> Problem:
+    """The problem with these knobs held at their values."""
+    if not values:
+        return problem
+    with exclusive:
+        pins = [
+            user_rule(f"set-{knob.name}", knob.variable == to_number(knob, values[knob.name]))
+            for knob in problem.knobs
+            if knob.name in values
+        ]
+    return attrs.evolve(problem, rules=(*problem.rules, *pins))
+
+
+def knob_named(problem: Problem, name: str) -> Knob:
+    for knob in problem.knobs:
+        if knob.name == name:
+            return knob
+    names = [knob.name for knob in problem.knobs]
+    raise TilesatError(f"there is no knob {name}; the knobs are {', '.join(names)}.{suggestion(name, names)}")
+
+
+def _joined(errors: Mapping[str, TilesatError]) -> str:
+    messages = {str(error) for error in errors.values()}
+    return messages.pop() if len(messages) == 1 else "".join(f"\n  {n}: {e}" for n, e in errors.items())
+
+
+def _value(knob: Knob, value: Value) -> Value:
+    """A knob's value, also from its spelling on the command line."""
+    if isinstance(value, str) and value not in knob.labels:
+        choices: Iterable[Value] = (False, True, 0, 1) if knob.boolean else knob.labels
+        spelled = {str(choice).lower(): choice for choice in choices}
+        try:
+            value = spelled[value.lower()] if value.lower() in spelled else int(value)
+        except ValueError:
+            value = value[:80]  # to_number says what it should have been
+    return to_value(knob, to_number(knob, value))
+
+
+def _own_rule(problem: Problem, name: str, condition: Condition) -> Rule:
+    if isinstance(condition, str):
+        from .formats.expression import parse_condition
+
+        rule = user_rule(name, parse_condition(condition, problem.knobs, problem.facts), condition)
+    else:
+        (rule,) = problem_from_formulas({name: condition}).rules
+    for knob in sorted(names_of(term_of(rule.formula)).difference(problem.facts)):
+        knob_named(problem, knob)
+    return rule
+
+
+def _check_allowed(problem: Problem, allow: frozenset[str], *, builtin: bool) -> None:
+    known = {*map(str, Kind), *(rule.id for rule in problem.rules), *(gap.rule for gap in problem.gaps)}
+    if builtin and not allow <= known:
+        from .catalogue import examples
+
+        known |= examples().keys()
+    for name in sorted(allow - known):
+        raise TilesatError(f"there is no rule or kind {name} to allow.{suggestion(name, sorted(known))}")

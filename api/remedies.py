@@ -1,0 +1,113 @@
+"""The smallest changes, outside the knobs, that give an empty space configs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from math import prod
+
+import attrs
+
+from .encodings.op import Op
+from .encodings.pipelines import encode
+from .encodings.verdict import doubt
+from .inputs import Input, Subject
+from .models import Model, model_of, models_of, pinned
+from .request import Request
+from .results import Remedy
+from .solver.check import mentions
+from .solver.errors import TilesatError
+from .solver.problem import Kind, Problem
+from .solver.quickxplain import quickxplain
+from .solver.space import list_space
+
+# Rules ask for multiples of thread counts and of matrix shapes, and those are powers of two.
+ALIGNMENTS = tuple(2**power for power in range(9))
+
+
+def remedies(loaded: Input, subject: Subject, request: Request, models: Sequence[Model]) -> Iterator[Remedy]:
+    if subject.op is None:
+        return
+    for model in models:
+        yield from _capabilities(model, request)
+    paddings = [found for model in models if (found := _padding(loaded, subject, subject.op, request, model))]
+    if paddings:
+        yield min(paddings, key=lambda found: found[0])[1]
+    for other in other_models(loaded, subject, request, [model.pipeline for model in models]):
+        if count := _count(pinned(other.problem, other.given), request):
+            yield Remedy("pipeline", f"{other.pipeline} has {_configs(count)} for this op", count)
+
+
+def other_models(
+    loaded: Input, subject: Subject, request: Request, tried: Sequence[str | None]
+) -> list[Model]:
+    """The subject under the other pipelines that take its op and the request's knobs and rules."""
+    try:
+        models = models_of(loaded, subject, attrs.evolve(request, pipeline=None))
+    except TilesatError:
+        return []
+    return [model for model in models if model.pipeline not in tried and not doubt(model.problem)]
+
+
+def _count(problem: Problem, request: Request) -> int:
+    return list_space(problem, timeout=request.timeout).count
+
+
+def _configs(count: int) -> str:
+    return f"{count:,} valid config{'s' * (count > 1)}"
+
+
+def _capabilities(model: Model, request: Request) -> Iterator[Remedy]:
+    problem = pinned(model.problem, model.given)
+    asked = [name for rule in problem.rules if rule.kind is Kind.DEVICE for name in mentions(problem, rule)]
+    lacking = [name for name in dict.fromkeys(asked) if problem.facts.get(name) is False]
+
+    def count(gained: frozenset[str]) -> int:
+        return _count(attrs.evolve(problem, facts={**problem.facts, **dict.fromkeys(gained, True)}), request)
+
+    if lacking and count(frozenset(lacking)):
+        needed = quickxplain(lacking, lambda gained: not count(gained))
+        named, configs = " and ".join(name for name in lacking if name in needed), count(needed)
+        yield Remedy("capability", f"with {named}, {model.pipeline} would have {_configs(configs)}", configs)
+
+
+def _padding(
+    loaded: Input, subject: Subject, op: Op, request: Request, model: Model
+) -> tuple[int, Remedy] | None:
+    """A padded shape with configs, none of whose loops could be padded less; and its volume."""
+    targets = request.targets_of(loaded, subject)
+    original = tuple(loop.size for loop in op.loops)
+
+    @cache
+    def count(sizes: tuple[int, ...]) -> int:
+        loops = tuple(attrs.evolve(loop, size=size) for loop, size in zip(op.loops, sizes, strict=True))
+        try:
+            encoding = encode(attrs.evolve(op, loops=loops), targets, str(model.pipeline))
+            padded = model_of(encoding, model.pipeline, request)
+            return _count(pinned(padded.problem, padded.given), request)
+        except TilesatError:
+            return 0
+
+    choices: Mapping[int, list[int]] = {
+        at: sorted({-(-loop.size // step) * step for step in ALIGNMENTS})
+        for at, loop in enumerate(op.loops)
+        if loop.role not in ("b", "fh", "fw")
+    }
+    largest = tuple(choices[at][-1] if at in choices else size for at, size in enumerate(original))
+    if not count(largest):
+        return None
+
+    def shrunk(order: Sequence[int]) -> tuple[int, ...]:
+        sizes = largest
+        for at in order:
+            sizes = next(s for size in choices[at] if count(s := (*sizes[:at], size, *sizes[at + 1 :])))
+        return sizes
+
+    # The loop that is shrunk last takes the padding that the others are spared, so each gets that turn.
+    order = list(choices)
+    best = min((shrunk(order[turn:] + order[:turn]) for turn in range(len(order))), key=prod)
+    changes = ", ".join(
+        f"{name.upper()} {old:,} -> {new:,}"
+        for name, old, new in zip(op.names, original, best, strict=True)
+        if old != new
+    )
+    message = f"pad {changes}: {model.pipeline} then has {_configs(count(best))}"
+    return prod(best), Remedy("shape", message, count(best))

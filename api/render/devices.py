@@ -1,0 +1,71 @@
+"""Targets as tables and records."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import attrs
+
+from ..targets.target import Target
+from .tables import serialized, table
+
+COLUMNS = (
+    "target",
+    "vendor",
+    "architecture",
+    "shared memory",
+    "invocations",
+    "subgroup sizes",
+    "matrix shapes",
+)
+
+
+def target_record(target: Target) -> dict[str, Any]:
+    record = attrs.asdict(target)
+    record |= {"capabilities": sorted(target.capabilities), "extensions": sorted(target.extensions)}
+    return record | {"spirv_version": target.spirv_version and ".".join(map(str, target.spirv_version))}
+
+
+def targets_text(targets: Sequence[Target], form: str) -> Iterable[str]:
+    if form != "table":
+        return serialized([target_record(target) for target in targets], form)
+    rows = [
+        [
+            target.name,
+            target.vendor or "",
+            target.architecture or "",
+            f"{target.max_shared_memory_bytes:,} B",
+            f"{target.max_invocations:,}",
+            ", ".join(map(str, target.subgroup_sizes)) or "unknown",
+            len(target.matrices or target.intrinsics),
+        ]
+        for target in targets
+    ]
+    return [table(rows, COLUMNS, right=(3, 4, 6)), "\n"]
+
+
+def target_text(target: Target, form: str) -> Iterable[str]:
+    if form == "toml":
+        from ..formats.devices.toml_file import write_toml
+
+        return [write_toml(target)]
+    record = target_record(target)
+    if form == "json":
+        return [json.dumps(record, indent=2), "\n"]
+    if form != "table":
+        return serialized([record], form)
+    record["subgroup_sizes"] = target.subgroup_sizes or "unknown"
+    record["notes"] = "\n".join(target.notes)
+    record["matrices"] = "not listed by this source, so unknown"
+    if target.matrices is not None:
+        record["matrices"] = "\n".join(
+            f"{m.m}x{m.n}x{m.k} {m.a_type} x {m.b_type} + {m.c_type} -> {m.result_type}, {m.scope}"
+            for m in target.matrices
+        )
+    return [table([[key, _cell(value)] for key, value in record.items()], ("", target.name)), "\n"]
+
+
+def _cell(value: object) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value or "")
+    return "\n".join(textwrap.fill(line, 80) for line in text.splitlines()) or "none"

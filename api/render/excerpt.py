@@ -1,0 +1,65 @@
+"""The lines of an input, with carets under the numbers that a rule looked at."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from ..results import Site
+
+WIDTH = 110
+CONTEXT = 24  # characters kept on each side of a caret, in a line that is too long
+
+
+def spans(site: Site, knobs: Iterable[str]) -> list[tuple[int, int]]:
+    """Where these knobs were written; failing that, the op."""
+    entry = site.subject.entry
+    if entry is None:
+        return []
+    found = set()
+    for place in (place for knob in knobs for place in site.places.get(knob, ())):
+        # A value that was left out is pointed at through the list that should have held it.
+        while place and place not in entry.spans:
+            place = place[:-1]
+        if place:
+            found.add((entry.spans[place].start, entry.spans[place].end))
+    ordered = sorted(found, key=lambda span: (span[0], -span[1]))
+    innermost = [a for a, b in zip(ordered, [*ordered[1:], None], strict=False) if not b or b[0] >= a[1]]
+    return innermost or [(entry.span.start, min(entry.span.end, entry.span.start + 3 * CONTEXT))]
+
+
+def excerpt(site: Site, marked: list[tuple[int, int]]) -> Iterator[tuple[int, str, str]]:
+    """For each line that holds a span: its number, its text and its carets."""
+    loaded = site.input
+    text = loaded.document.text if loaded.document else ""
+    starts = loaded.line_starts
+    for number, group in groupby(marked, key=lambda span: loaded.position(span[0])[0]):
+        start = starts[number - 1]
+        line = text[start : starts[number] if number < len(starts) else None].rstrip()
+        columns = [
+            (first - start, min(last - start, len(line), first - start + WIDTH)) for first, last in group
+        ]
+        shown = carets = ""
+        for first, last in _windows(columns, len(line)):
+            if first:
+                shown, carets = shown + "...", carets + "   "
+            for at in range(first, last):
+                character = line[at] if line[at].isprintable() else " "
+                shown += character
+                carets += ("^" if any(a <= at < b for a, b in columns) else " ") * _width(character)
+        yield number, shown + "..." * (last < len(line)), carets.rstrip()
+
+
+def _windows(columns: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
+    if length <= WIDTH:
+        return [(0, length)]
+    windows: list[tuple[int, int]] = []
+    for first, last in columns:
+        first, last = max(0, first - CONTEXT), min(length, last + CONTEXT // 2)
+        if windows and first <= windows[-1][1] + 3:
+            first = windows.pop()[0]
+        windows.append((first, last))
+    return windows
+
+
+def _width(character: str) -> int:
+    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")

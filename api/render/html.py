@@ -1,0 +1,44 @@
+"""Results as Jupyter shows them."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from ..results import Explanation, Verification
+from .tables import table
+from .text import SUMMARY, VALUES, WITHOUT, spelled, summary_rows, values_rows, without_rows
+
+
+def report_html(results: Sequence[Verification]) -> str:
+    parts = [table(summary_rows(results), SUMMARY, form="html")]
+    return "\n".join(parts + [part for result in results for part in _details(result)])
+
+
+def _details(result: Verification) -> Iterator[str]:
+    findings = [
+        [level, found.rule, found.kind, "; ".join([found.message, *found.notes])]
+        for level, group in (("error", result.violations), ("warning", result.warnings))
+        for found in group
+    ]
+    if findings:
+        yield table(findings, ("", "rule", "kind", "message"), form="html")
+    if result.reason:
+        yield f"<p>{escape(result.reason)}</p>"
+    if not isinstance(result, Explanation):
+        return
+    if result.cores:
+        rows = [
+            [", ".join(core.rules), ", ".join(f"{k} = {spelled(v)}" for k, v in core.values.items())]
+            for core in result.cores
+        ]
+        yield table(rows, ("core", "given"), form="html")
+    for line in (*[remedy.message for remedy in result.remedies], *result.notes):
+        yield f"<p>{escape(line)}</p>"
+    if result.nearest:
+        changes = [[c.knob, "" if c.old is None else c.old, c.new] for c in result.nearest.changes]
+        yield table(changes, ("knob", "now", "nearest valid"), form="html")
+        yield f"<code>{escape(result.nearest.compilation_info or '')}</code>"
+    for survey in result.spaces:
+        if survey.count:
+            yield f"<h4>{escape(survey.pipeline or 'The space')}: {survey.count:,} configs</h4>"
+            yield table(without_rows(survey), WITHOUT, right=(1,), form="html")
+            yield table(values_rows(survey), VALUES, form="html")

@@ -1,0 +1,195 @@
+"""Results as a compiler would print them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import click
+
+from ..encodings.verdict import Verdict, Violation
+from ..results import Core, Explanation, Nearest, Survey, Verification
+from ..solver.problem import Kind, Value
+from .excerpt import excerpt, spans
+from .tables import table
+
+COLOURS = {"error": "red", "warning": "yellow", "unsupported": "magenta", "unknown": "magenta"}
+MOST_VALUES = 16
+
+
+def report_text(results: Sequence[Verification], *, colour: bool = False) -> str:
+    blocks = ["\n".join(block) for result in results for block in _blocks(result)]
+    if len(results) == 1:
+        blocks.append(_verdict_line(results[0]))
+    else:
+        counts = Counter(result.verdict for result in results)
+        blocks.append(table(summary_rows(results), SUMMARY))
+        blocks.append(", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts[verdict]))
+    text = "\n\n".join(blocks)
+    return text if colour else click.unstyle(text)
+
+
+SUMMARY = ("source", "op", "pipeline", "verdict", "shared memory", "broken rules")
+
+
+def summary_rows(results: Iterable[Verification]) -> Iterator[list[object]]:
+    for result in results:
+        broken = ", ".join(dict.fromkeys(violation.rule for violation in result.violations))
+        memory = f"{result.shared_memory_bytes:,} B" if result.knobs and result.pipeline else ""
+        source = f"{result.source}:{result.line}" if result.line else result.source
+        yield [source, result.name or "", result.pipeline or "", str(result.verdict), memory, broken]
+
+
+def _verdict_line(result: Verification) -> str:
+    subject = f"{result.source} @{result.name}" if result.name else result.source
+    details = [" on ".join(filter(None, [result.pipeline, ", ".join(result.targets)]))]
+    verdict = str(result.verdict)
+    if isinstance(result, Explanation) and result.spaces:
+        count = sum(survey.count or 0 for survey in result.spaces)
+        if result.verdict in (Verdict.VALID, Verdict.INVALID):
+            verdict = f"{count or 'no':{',' if count else ''}} valid config{'s' * (count > 1)}"
+            verdict += f" with {_assignments(result.knobs.items())}" if result.knobs else ""
+    elif result.knobs and result.pipeline:
+        details.append(f"{result.shared_memory_bytes:,} B of shared memory")
+    return f"{subject}: {verdict}" + (f" ({'; '.join(filter(None, details))})" if any(details) else "")
+
+
+def _blocks(result: Verification) -> Iterator[list[str]]:
+    if isinstance(result, Explanation):
+        yield from _explanation(result)
+    else:
+        yield from (_diagnostic(result, _level(violation), violation) for violation in result.violations)
+    yield from (_diagnostic(result, "warning", warning) for warning in result.warnings)
+    if result.reason and not result.violations:
+        yield [_headline(str(result.verdict), None, result.reason), *_location(result, ())]
+
+
+def _level(violation: Violation) -> str:
+    return "unsupported" if violation.kind is Kind.SCOPE else "error"
+
+
+def _headline(level: str, rule: str | None, message: str) -> str:
+    label = click.style(f"{level}[{rule}]" if rule else level, fg=COLOURS[level], bold=True)
+    return label + click.style(f": {message}", bold=True)
+
+
+def _diagnostic(
+    result: Verification, level: str, violation: Violation, knobs: Iterable[str] | None = None
+) -> list[str]:
+    return [
+        _headline(level, violation.rule, violation.message),
+        *_location(result, violation.knobs if knobs is None else knobs, COLOURS[level]),
+        *map(_note, violation.notes),
+    ]
+
+
+def _location(result: Verification, knobs: Iterable[str], colour: str | None = None) -> list[str]:
+    site = result._site
+    marked = spans(site, knobs)
+    if not marked:
+        return [f" --> {result.source}"]
+    line, column = site.input.position(marked[0][0])
+    rows = list(excerpt(site, marked)) if colour else []
+    gutter = " " * len(str(rows[-1][0] if rows else 1))
+    lines = [f"{gutter}--> {result.source}:{line}:{column}", *[f"{gutter} |"] * bool(rows)]
+    for number, text, carets in rows:
+        lines += [
+            f"{number:>{len(gutter)}} | {text}",
+            f"{gutter} | {click.style(carets, fg=colour, bold=True)}",
+        ]
+    return lines
+
+
+def _note(text: str) -> str:
+    return f"  = {text}"
+
+
+def _explanation(result: Explanation) -> Iterator[list[str]]:
+    causes: dict[object, list[Core]] = {}
+    for core in result.cores:
+        causes.setdefault((core.pipeline, core.rules, core.violations), []).append(core)
+    blocks = [_cause(result, cores) for cores in causes.values()]
+    told = {rule for core in result.cores for rule in core.rules}
+    closing = []
+    if rest := dict.fromkeys(v.rule for v in result.violations if v.rule not in told):
+        closing.append(f"also broken, as a consequence: {', '.join(rest)}")
+    closing += [f"help: {remedy.message}" for remedy in result.remedies]
+    closing += [f"note: {note}" for note in result.notes]
+    if result.nearest:
+        closing += _nearest(result, result.nearest)
+    if blocks:
+        blocks[-1] += map(_note, closing)
+    yield from blocks
+    for survey in result.spaces:
+        yield from _survey(survey)
+    if closing and not blocks:
+        yield closing
+
+
+def _cause(result: Explanation, cores: list[Core]) -> list[str]:
+    first = cores[0]
+    blamed = [name for core in cores for name in core.values]
+    if len(first.rules) == len(first.violations) == 1:
+        lines = _diagnostic(result, _level(first.violations[0]), first.violations[0], blamed)
+    else:
+        under = f" of {first.pipeline}" if first.pipeline else ""
+        together = "these rules together" if len(first.rules) > 1 else "this rule"
+        lines = [
+            _headline("error", ", ".join(first.rules), f"no config{under} keeps {together}"),
+            *_location(result, ()),
+            *(_note(f"{violation.rule}: {violation.message}") for violation in first.violations),
+        ]
+    for core in cores:
+        label = (
+            f"core ({core.pipeline})" if result.spaces and not result.pipeline and core.pipeline else "core"
+        )
+        given = f", given {_assignments(core.values.items())}" if core.values else ""
+        lines.append(
+            _note(f"{label}: {', '.join(core.rules)}{given}{'' if core.minimal else ' (not minimal)'}")
+        )
+    return lines
+
+
+def _nearest(result: Explanation, nearest: Nearest) -> list[str]:
+    changes = ", ".join(
+        f"{c.knob} = {spelled(c.new)}" if c.old is None else f"{c.knob} {spelled(c.old)} -> {spelled(c.new)}"
+        for c in nearest.changes
+    )
+    label = "a completion" if result.verdict is Verdict.VALID else "nearest valid"
+    label += f", under {nearest.pipeline}" if nearest.pipeline != result.pipeline else ""
+    memory = f" ({nearest.shared_memory_bytes:,} B)" if nearest.shared_memory_bytes else ""
+    return [f"{label}: {changes or 'the same knobs'}{memory}", *filter(None, [nearest.compilation_info])]
+
+
+def _survey(survey: Survey) -> Iterator[list[str]]:
+    if survey.without or survey.values:
+        count = "an unknown number of" if survey.count is None else f"{survey.count:,}"
+        yield [click.style(f"{survey.pipeline or 'The space'}: {count} configs", bold=True)]
+    if rows := without_rows(survey):
+        yield [table(rows, WITHOUT, right=(1,))]
+    if survey.values:
+        yield [table(values_rows(survey), VALUES)]
+
+
+WITHOUT = ("rule", "more configs without it")
+VALUES = ("knob", "values that survive")
+
+
+def without_rows(survey: Survey) -> list[list[object]]:
+    """The rules that alone keep some config out, strictest first."""
+    ranked = sorted(survey.without.items(), key=lambda item: (item[1] is not None, -(item[1] or 0)))
+    return [[rule, "unknown" if more is None else f"{more:,}"] for rule, more in ranked if more != 0]
+
+
+def values_rows(survey: Survey) -> Iterator[list[object]]:
+    for knob, values in survey.values.items():
+        words = [spelled(value) for value in values]
+        if len(words) > MOST_VALUES:
+            words[MOST_VALUES - 2 : -1] = [f"... ({len(words) - MOST_VALUES + 1:,} more)"]
+        yield [knob, ", ".join(words)]
+
+
+def spelled(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _assignments(values: Iterable[tuple[str, Value]]) -> str:
+    return ", ".join(f"{name} = {spelled(value)}" for name, value in values)

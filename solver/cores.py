@@ -1,0 +1,122 @@
+"""Why a config is rejected, or why none exists: minimal unsat cores over rules and knob values."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import attrs
+
+from .access import Deadline
+from .bridge import term_of
+from .check import check, encode, mentions
+from .errors import UndecidedError
+from .marco import marco
+from .oracle import Assumption, Oracle, is_range
+from .problem import Problem, Rule, Values
+from .quickxplain import quickxplain
+from .scalar import evaluate
+
+CAP = 32
+
+
+@attrs.frozen
+class Conflict:
+    """Rules and given values that cannot hold together, with each knob in its stated range."""
+
+    rules: tuple[Rule, ...]
+    given: tuple[str, ...]  # knobs, and facts that the config overrides
+    facts: tuple[str, ...]  # the other facts that the rules rest on
+    minimal: bool = True  # False if time ran out first
+
+
+@attrs.frozen
+class Conflicts:
+    found: tuple[Conflict, ...]
+    capped: bool = False
+    undecided: str | None = None
+
+
+def conflicts(problem: Problem, values: Values, *, cap: int = CAP, timeout: float | None = None) -> Conflicts:
+    """The independent reasons why `values`, for all knobs, some or none, are in no valid config."""
+    found: list[Conflict] = []
+    try:
+        for conflict in islice(_conflicts(problem, values, Deadline(timeout)), cap + 1):
+            found.append(conflict)
+    except UndecidedError as error:
+        return Conflicts(tuple(found[:cap]), undecided=str(error))
+    return Conflicts(tuple(found[:cap]), capped=len(found) > cap)
+
+
+def _conflicts(problem: Problem, values: Values, deadline: Deadline) -> Iterator[Conflict]:
+    # Every conflict within a whole config holds a rule that the config breaks. One that holds further
+    # rules only follows from that, so each broken rule is taken alone.
+    searches = [_all(problem, rule, values, deadline) for rule in _causes(_broken(problem, values))]
+    found = False
+    while searches:  # in turns, so that the cap leaves no rule out
+        search = searches.pop(0)
+        if conflict := next(search, None):
+            found = True
+            yield conflict
+            searches.append(search)
+    if not found:
+        yield from _disjoint(problem, values, deadline)
+
+
+def _broken(problem: Problem, values: Values) -> list[Rule]:
+    if all(knob.name in values for knob in problem.knobs):
+        return [finding.rule for finding in check(problem, values).findings if finding.rule.binding]
+    numbers = encode(problem, values, partial=True)
+    return [rule for rule in problem.rules if rule.binding and not evaluate(term_of(rule.formula), numbers)]
+
+
+def _causes(broken: Sequence[Rule]) -> list[Rule]:
+    """The broken rules that do not follow from another. Rules that follow from each other all stay."""
+    causes = [
+        rule
+        for rule in broken
+        if not any(other.id in rule.follows and rule.id not in other.follows for other in broken)
+    ]
+    return causes or list(broken)
+
+
+def _all(problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> Iterator[Conflict]:
+    oracle = Oracle(problem, [rule], values, deadline)
+    found = False
+    try:
+        for subset in marco(oracle.assumptions, oracle):
+            found = True
+            yield _conflict(problem, oracle, subset)
+    except UndecidedError:
+        if not found:
+            yield _conflict(problem, oracle, frozenset(oracle.assumptions), minimal=False)
+        raise
+
+
+def _disjoint(problem: Problem, values: Values, deadline: Deadline) -> Iterator[Conflict]:
+    """Conflicts that share no rule: those that overlap are nearly always one cause, told again."""
+    rules = [rule for rule in problem.rules if rule.binding and not is_range(problem, rule)]
+    # QuickXplain prefers what comes first, and a rule over few knobs is easier to read.
+    rules.sort(key=lambda rule: len(mentions(problem, rule)))
+    oracle = Oracle(problem, rules, values, deadline)
+    left = sorted(oracle.assumptions, key=lambda assumption: isinstance(assumption, Rule))
+    found = False
+    try:
+        while not oracle(frozenset(left)):
+            subset = quickxplain(left, oracle)
+            found = True
+            yield _conflict(problem, oracle, subset)
+            if not subset:
+                return
+            left = [item for item in left if isinstance(item, str) or item not in subset]
+    except UndecidedError:
+        if not found and (best := oracle.smallest_conflict()):
+            yield _conflict(problem, oracle, best, minimal=False)
+        raise
+
+
+def _conflict(
+    problem: Problem, oracle: Oracle, subset: frozenset[Assumption], minimal: bool = True
+) -> Conflict:
+    rules = tuple(rule for rule in problem.rules if rule in subset)
+    given = tuple(item for item in oracle.assumptions if isinstance(item, str) and item in subset)
+    named = {name for rule in rules for name in mentions(problem, rule)}.difference(oracle.assumptions)
+    return Conflict(rules, given, tuple(fact for fact in problem.facts if fact in named), minimal)
