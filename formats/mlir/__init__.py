@@ -1,0 +1,1 @@
+"""MLIR, read and written: modules, compiler dumps and tuning specs."""
