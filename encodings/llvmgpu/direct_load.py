@@ -1,0 +1,141 @@
+"""TileAndFuse on CDNA4 can load operands straight into shared memory, and IREE does so by default.
+
+Only these loads give each prefetch stage a buffer of its own.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import z3
+
+from ...solver.problem import Kind, Knob, Rule, Values
+from ...targets.target import Target
+from ..config import Attribute, Setting
+from ..op import Op, Operand
+from ..terms import power_of_two, product
+from .intrinsics import chosen
+from .notation import Reader
+from .tiling import Tiling
+
+SOURCE = "IREE 3.14 on gfx950: GPUConvertToCoalescedDMA.cpp"
+DIRECT = Attribute("iree_gpu.use_global_load_dma")
+SWIZZLED = Attribute(
+    "iree_gpu.swizzle_operand",
+    settings={"copy_config": DIRECT, "swizzle": Attribute("iree_codegen.xor_shuffle", "64, 8")},
+)
+SIDES = ("lhs", "rhs")
+KNOBS = tuple(
+    Knob(name, boolean=True, default=False) for name in ("direct_load", "swizzle_lhs", "swizzle_rhs")
+)
+TRANSFER = 128  # the least that one subgroup loads: 64 lanes of two 16-bit elements
+SWIZZLE_WIDTH = 8
+
+
+def applies(op: Op, targets: Sequence[Target]) -> bool:
+    """Whether the op and the targets are those for which IREE uses direct loads."""
+    cdna4 = all("MFMA_F32_16x16x32_F16" in target.intrinsics for target in targets)
+    return cdna4 and {op.lhs.element, op.rhs.element} <= {"f16", "bf16"}
+
+
+def active(tiling: Tiling) -> z3.BoolRef:
+    """Whether IREE keeps the direct loads. Unless both tiles suit them, it copies both through threads."""
+    conditions = [z3.Bool("direct_load")]
+    for operand in (tiling.op.lhs, tiling.op.rhs):
+        row = tiling.axes[operand.loops[-1]]
+        # A padded row must have one static length, in whole 32-bit words.
+        whole_rows = z3.Or(row.size % row.extent == 0, z3.And(row.size < row.extent, row.size % 2 == 0))
+        conditions += [product(tiling.tile_of(operand)) % TRANSFER == 0, whole_rows]
+    return z3.And(conditions)
+
+
+def stages(tiling: Tiling) -> z3.ArithRef:
+    """The copies of each operand's buffer. A loop of one or two steps is not prefetched."""
+    prefetch = z3.Int("prefetch_stages")
+    return z3.If(z3.And(active(tiling), prefetch >= 2, tiling.steps > 2), prefetch, 1)
+
+
+def rules(tiling: Tiling) -> Iterator[Rule]:
+    op, direct, kept = tiling.op, z3.Bool("direct_load"), active(tiling)
+    yield Rule(
+        id="direct-load-bank-padding",
+        kind=Kind.CONTRACT,
+        formula=z3.Implies(direct, z3.Not(z3.Bool("bank_padding"))),
+        message="direct loads need no_reduce_shared_memory_bank_conflicts = true",
+        reason="A direct load fills one contiguous stretch of shared memory, and a swizzle needs a flat buffer.",
+        source="setMatmulLoweringConfig in IREE's ConfigUtils.cpp; compile errors with IREE 3.14 on gfx950",
+    )
+
+    def modelled(formula: z3.BoolRef, message: str) -> Rule:
+        return Rule(
+            id="direct-load-range",
+            kind=Kind.SCOPE,
+            formula=formula,
+            message=message,
+            reason=(
+                "Direct loads are modelled as IREE uses them. Where subgroups get unequal shares of a tile, "
+                "it no longer fuses the loads with the intrinsics, and allocates further buffers."
+            ),
+            source=SOURCE,
+            follows=("positive-size", "subgroups-divide-tile", "tile-holds-intrinsics"),
+        )
+
+    promoted = z3.And(z3.Bool("promote_lhs"), z3.Bool("promote_rhs"), z3.Not(z3.Bool("promote_result")))
+    yield modelled(
+        z3.Implies(direct, promoted), "direct loads are modelled only with promote_operands = [0, 1]"
+    )
+    for side, operand in zip(SIDES, (op.lhs, op.rhs), strict=True):
+        swizzled = z3.Bool(f"swizzle_{side}")
+        elements = product(tiling.axes[loop].size for loop in operand.loops)
+        yield modelled(z3.Implies(swizzled, direct), f"a swizzled {side} is modelled only with direct loads")
+        yield modelled(
+            z3.Implies(direct, elements < 2**30), f"direct loads are modelled for an {side} under 2 GiB"
+        )
+        yield modelled(
+            z3.Implies(kept, _shared_equally(tiling, operand)),
+            f"direct loads are modelled for 1, 2, 4, 8 or 16 subgroups that get equal shares of the {side} tile",
+        )
+        along_k = operand.loops[-1] == op.positions("k")[-1]
+        wide = chosen(
+            lambda i: i.family == "MFMA" and i.b == 1 and i.m * i.k == SWIZZLE_WIDTH * i.subgroup_size
+        )
+        yield Rule(
+            id="swizzle-width",
+            kind=Kind.COMPILER,
+            formula=z3.Implies(z3.And(swizzled, kept), wide if along_k else False),
+            message=(
+                f"the {side} is swizzled in runs of {SWIZZLE_WIDTH} elements, but "
+                + ("{intrinsic} reads it in other runs" if along_k else "K is not its innermost dimension")
+                + ": load it without the swizzle"
+            ),
+            reason="Each read of a swizzled buffer must be one whole run, or IREE cannot resolve the swizzle.",
+            source="IREE 3.14 on gfx950: ResolveSwizzleHints.cpp",
+        )
+
+
+def _shared_equally(tiling: Tiling, operand: Operand) -> z3.BoolRef:
+    """IREE halves the subgroups until each has whole transfers, then deals out dimensions, outermost first."""
+    tile = tiling.tile_of(operand)
+    transfers = product(tile) / TRANSFER
+    loaders = z3.IntVal(1)
+    for count in (2, 4, 8, 16):
+        loaders = z3.If(z3.And(tiling.subgroup_count >= count, transfers % count == 0), count, loaders)
+    conditions = [power_of_two(tiling.subgroup_count)]
+    for size in tile[:-1]:
+        conditions.append(z3.Or(size % loaders == 0, loaders % size == 0))
+        loaders = z3.If(size >= loaders, 1, loaders / size)
+    return z3.And(conditions)
+
+
+def read(reader: Reader) -> None:
+    types = reader.promotion_types
+    direct = all(types.get(operand) in (DIRECT, SWIZZLED) for operand in (0, 1)) and 2 not in types
+    if not direct:
+        reader.refuse_promotion_types(
+            "but as a direct load of both operands, plain or with xor_shuffle<64, 8>"
+        )
+    reader.put("direct_load", direct, "lowering", "promotion_types")
+    for operand, side in enumerate(SIDES):
+        reader.put(f"swizzle_{side}", types.get(operand) == SWIZZLED, "lowering", "promotion_types")
+
+
+def promotion_types(values: Values) -> tuple[Setting, ...]:
+    return tuple(SWIZZLED if values[f"swizzle_{side}"] else DIRECT for side in SIDES)

@@ -1,0 +1,222 @@
+"""How a config divides an op among workgroups, subgroups and intrinsics, and the rules that both pipelines share."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import attrs
+import z3
+
+from ...solver.errors import UnsupportedError
+from ...solver.problem import Kind, Knob, Rule
+from ..launch import in_scope, positive
+from ..op import Op, Operand
+from ..terms import ceil_div, product
+from .intrinsics import INTRINSICS, property_of_chosen
+
+SMT_SOURCE = "IREE's LLVMGPUConstraintGenerator.cpp"
+PROMOTIONS = ("promote_lhs", "promote_rhs", "promote_result")
+LARGEST_TILE = 4096
+MOST_SUBGROUPS = 32
+MOST_PREFETCH_STAGES = 3
+MOST_ACCUMULATORS = 320
+MOST_UNROLLED = 512
+
+
+def require_matmul(op: Op, pipeline: str) -> None:
+    if op.family != "matmul":
+        raise UnsupportedError(
+            f"a convolution is not modelled on {pipeline}: only matmuls with an intrinsic are"
+        )
+    for role in "mnk":
+        if not op.positions(role):
+            raise UnsupportedError(
+                f"the op has no {role.upper()} loop, so no matrix intrinsic applies; "
+                f"{pipeline} is modelled only for matmuls with an intrinsic"
+            )
+    if op.out.element == "f64" and not op.dispatched:
+        raise UnsupportedError(
+            "iree-compile narrows f64 to f32 before it reads the config: name the op with f32, "
+            "or give a dump made with --iree-input-demote-f64-to-f32=false"
+        )
+
+
+def structure(op: Op) -> Op:
+    """The op without its sizes, which are facts. Ops of one structure share their rules."""
+    return attrs.evolve(op, loops=tuple(attrs.evolve(loop, size=0) for loop in op.loops))
+
+
+def packed_role(op: Op, at: int) -> str | None:
+    """The side of the intrinsic that lies along this loop. IREE takes the last loop of each role."""
+    role = op.loops[at].role
+    return role if at == op.positions(role)[-1] else None
+
+
+@attrs.frozen(eq=False)
+class Axis:
+    """One loop, as terms."""
+
+    name: str
+    parallel: bool
+    size: z3.ArithRef
+    native: z3.ArithRef | None  # the intrinsic's side, on the loops that it lies along
+    extent: z3.ArithRef  # the elements that one workgroup, or one step of the reduction, covers
+
+    @property
+    def knob(self) -> str:
+        return f"tile_{self.name}"
+
+    def in_elements(self, intrinsics: z3.ArithRef) -> z3.ArithRef:
+        return intrinsics if self.native is None else intrinsics * self.native
+
+
+def axes_of(op: Op, *, k_in_intrinsics: bool) -> tuple[Axis, ...]:
+    axes = []
+    for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True)):
+        role = packed_role(op, at)
+        native = property_of_chosen(role) if role else None
+        tile = z3.Int(f"tile_{name}")
+        extent = tile * native if role == "k" and k_in_intrinsics else tile
+        axes.append(Axis(name, loop.parallel, z3.Int(name.upper()), native, extent))
+    return tuple(axes)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Tiling:
+    op: Op
+    axes: tuple[Axis, ...]
+    subgroups: tuple[z3.ArithRef, ...]  # along each parallel loop
+
+    @cached_property
+    def parallel(self) -> tuple[Axis, ...]:
+        return tuple(axis for axis in self.axes if axis.parallel)
+
+    @cached_property
+    def reductions(self) -> tuple[Axis, ...]:
+        return tuple(axis for axis in self.axes if not axis.parallel)
+
+    @cached_property
+    def subgroup_count(self) -> z3.ArithRef:
+        return product(self.subgroups)
+
+    @cached_property
+    def result_elements(self) -> z3.ArithRef:
+        return product(axis.extent for axis in self.parallel)
+
+    @cached_property
+    def workgroups(self) -> z3.ArithRef:
+        return product(ceil_div(axis.size, axis.extent) for axis in self.parallel)
+
+    @cached_property
+    def steps(self) -> z3.ArithRef:
+        """The trips of the reduction loops."""
+        return product(ceil_div(axis.size, axis.extent) for axis in self.reductions)
+
+    def tile_of(self, operand: Operand) -> tuple[z3.ArithRef, ...]:
+        return tuple(self.axes[loop].extent for loop in operand.loops)
+
+
+def knobs(tiling: Tiling, own: Sequence[Knob]) -> tuple[Knob, ...]:
+    """A pipeline's knobs: its `own`, among those that both have."""
+    return (
+        Knob("intrinsic", labels=tuple(INTRINSICS)),
+        *(Knob(axis.knob, default=_usual_tile(axis)) for axis in tiling.axes),
+        *own,
+        Knob("workgroup_x", default=tiling.subgroup_count * z3.Int("subgroup_size")),
+        Knob("subgroup_size", default=property_of_chosen("subgroup_size")),
+        *(Knob(name, boolean=True, default=name != "promote_result") for name in PROMOTIONS),
+        Knob("prefetch_stages", default=0),
+        Knob("bank_padding", boolean=True, default=True),
+    )
+
+
+def _usual_tile(axis: Axis) -> z3.ArithRef | int | None:
+    return 1 if axis.native is None else axis.native if axis.name.startswith("b") else None
+
+
+def rules(tiling: Tiling) -> Iterator[Rule]:
+    for axis in tiling.axes:
+        yield positive(axis.knob)
+        # A small loop may be padded up to one tile, as IREE pads to 32 or 128.
+        most = z3.If(axis.size > LARGEST_TILE, LARGEST_TILE, ceil_div(axis.size, 128) * 128)
+        yield in_scope(axis.knob, 1, most)
+    yield positive("workgroup_x")
+    yield in_scope("workgroup_x", 1, MOST_SUBGROUPS * 64)
+    yield Rule(
+        id="prefetch-stages",
+        kind=Kind.CONTRACT,
+        formula=z3.Int("prefetch_stages") >= 0,
+        message="prefetch_num_stages is {prefetch_stages:,}; it cannot be negative, and 0 turns prefetching off",
+        reason="The number of stages is a count.",
+        source="IREE's #iree_gpu.pipeline_options",
+    )
+    yield attrs.evolve(in_scope("prefetch_stages", 0, MOST_PREFETCH_STAGES), follows=("prefetch-stages",))
+    yield _subgroups_fill_workgroup(tiling)
+    yield from _unrolling(tiling)
+
+
+def whole_intrinsics(axis: Axis) -> Rule:
+    assert axis.native is not None
+    return Rule(
+        id="tile-holds-intrinsics",
+        kind=Kind.CONTRACT,
+        formula=axis.extent % axis.native == 0,
+        shows={"native": axis.native},
+        message=(
+            f"{axis.knob} is {{{axis.knob}:,}}, which is not a multiple of the {{native}} elements "
+            f"that {{intrinsic}} covers along {axis.name.upper()}"
+        ),
+        reason="A tile is computed by whole intrinsics. IREE compiles a partial one, at times into wrong numbers.",
+        source=f"{SMT_SOURCE}; wrong results on an H100 with IREE 3.14",
+        follows=("positive-size", "intrinsic-types"),
+    )
+
+
+def _subgroups_fill_workgroup(tiling: Tiling) -> Rule:
+    counts = {
+        f"subgroups_{axis.name}": count for axis, count in zip(tiling.parallel, tiling.subgroups, strict=True)
+    }
+    needed = tiling.subgroup_count * z3.Int("subgroup_size")
+    factors = " x ".join(f"{{{name}:,}}" for name in counts)
+    return Rule(
+        id="workgroup-subgroups",
+        kind=Kind.CONTRACT,
+        formula=z3.Int("workgroup_x") == needed,
+        shows={**counts, "needed": needed},
+        message=(
+            f"the workgroup size is {{workgroup_x:,}} threads, but {factors} subgroups "
+            "of {subgroup_size:,} threads make {needed:,}"
+        ),
+        reason=(
+            "Each subgroup computes its own part of the tile. With too few threads, parts are never computed; "
+            "with any other number, TileAndFuse moves the accumulator into shared memory."
+        ),
+        source=f"{SMT_SOURCE}; wrong results on an H100 with IREE 3.14",
+        follows=("positive-size", "tile-holds-intrinsics", "subgroups-divide-tile", "intrinsic-types"),
+    )
+
+
+def _unrolling(tiling: Tiling) -> Iterator[Rule]:
+    """Both pipelines unroll a thread's work in full, so its size decides how long LLVM takes."""
+    threads = tiling.subgroup_count * property_of_chosen("subgroup_size")
+    volume = product(property_of_chosen(side) for side in "bmnk") * tiling.subgroup_count
+    work = tiling.result_elements * product(axis.extent for axis in tiling.reductions)
+    limits = (
+        (
+            tiling.result_elements,
+            threads,
+            MOST_ACCUMULATORS,
+            "each thread holds {each:,} elements of the result",
+        ),
+        (work, volume, MOST_UNROLLED, "each subgroup runs {each:,} intrinsics in one step"),
+    )
+    for total, share, most, what in limits:
+        yield Rule(
+            id="unrolled-size",
+            kind=Kind.SCOPE,
+            formula=total <= most * share,
+            shows={"each": total / share},
+            message=f"{what}; tilesat models up to {most}: use more subgroups or smaller tiles",
+            reason="IREE unrolls all of it. Beyond this, registers spill and one compile takes minutes.",
+            source="Compile times of IREE 3.14",
+            follows=("positive-size", "subgroups-divide-tile"),
+        )
