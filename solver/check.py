@@ -42,9 +42,9 @@ def holds(problem: Problem, rule: Rule, values: Values) -> bool:
     return not _broken([rule], encode(problem, values))
 
 
-def is_valid(problem: Problem, values: Values) -> bool:
-    """Whether the config keeps every binding rule."""
-    return not _broken([rule for rule in problem.rules if rule.binding], encode(problem, values))
+def is_valid(problem: Problem, numbers: Mapping[str, int]) -> bool:
+    """Whether a config, as `encode` gives it, keeps every binding rule."""
+    return not _broken([rule for rule in problem.rules if rule.binding], numbers)
 
 
 def mentions(problem: Problem, rule: Rule) -> tuple[str, ...]:

@@ -1,0 +1,216 @@
+"""Narrows each variable's domain by what the constraints imply, before any row is built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import product
+from math import inf, prod
+
+import numpy as np
+
+from .domain import EMPTY, Domain, divisors
+from .intervals import Intervals, isolate
+from .scalar import evaluate
+from .term import Node, Term, conjuncts, names_of, not_, substitute
+from .vector import array_of, sieve
+
+_FEW = 16  # the join tries this many values faster than they can be reasoned about
+_SIEVED = 2**17  # up to here, a constraint on one variable is simply tried on every value
+_ROUNDS = 100  # x < y and y < x shrink each other for ever
+_DEPTH = 12
+
+
+class EmptyError(Exception):
+    """No config keeps the constraints."""
+
+
+def narrow(terms: Iterable[Term], domains: dict[str, Domain]) -> list[Node]:
+    """Shrinks `domains` in place, and returns the constraints that they do not yet ensure.
+
+    A variable with one value left no longer occurs in those.
+    """
+    constraints = _split(terms)
+    for _ in range(_ROUNDS):
+        constraints = _simplify(constraints, domains)
+        if not _propagate(constraints, domains):
+            return constraints
+    return _simplify(constraints, domains)
+
+
+def _split(terms: Iterable[Term]) -> list[Node]:
+    parts = conjuncts(terms)
+    if False in parts:
+        raise EmptyError
+    return parts  # type: ignore[return-value]
+
+
+def _simplify(constraints: list[Node], domains: dict[str, Domain]) -> list[Node]:
+    """Absorbs the constraints on one variable, and substitutes the variables that they fix."""
+    while True:
+        constraints = [c for c in constraints if len(c.names) != 1 or not _absorb_plain(c, domains)]
+        constraints = [c for c in constraints if len(c.names) != 1 or not _absorb(c, domains)]
+        if EMPTY in domains.values():
+            raise EmptyError
+        fixed = {name: domain.low for name, domain in domains.items() if domain.low == domain.high}
+        if all(c.names.isdisjoint(fixed) for c in constraints):
+            return constraints
+        constraints = _split(substitute(constraints, fixed))
+
+
+def _absorb_plain(constraint: Node, domains: dict[str, Domain]) -> bool:
+    """Takes in a bound or a list of values."""
+    op, args = constraint.op, constraint.args
+    (name,) = constraint.names
+    for arg in args:
+        if isinstance(arg, Node) and arg.op != "int":
+            return False
+    if op == "lookup" and constraint.data[1] is False:
+        domains[name] = domains[name].among(key for key, kept in constraint.data[0].items() if kept)
+    elif op not in ("le", "lt", "eq"):
+        return False
+    elif isinstance(args[1], int):
+        domains[name] = domains[name].between(args[1] if op == "eq" else -inf, args[1] - (op == "lt"))
+    elif isinstance(args[0], int):
+        domains[name] = domains[name].between(args[0] + (op == "lt"), inf)
+    else:
+        return False
+    return True
+
+
+def _absorb(constraint: Node, domains: dict[str, Domain]) -> bool:
+    """Takes in any constraint on one variable, if its values can be tried."""
+    (name,) = constraint.names
+    if domains[name].size > 4 * _FEW:
+        domains[name] = _implied(constraint, name, domains, Intervals(domains))
+    domain = domains[name]
+    if domain.size <= 4 * _FEW:
+        results = [evaluate(constraint, {name: value}) for value in domain.values]
+        domains[name] = Domain.of(value for value, kept in zip(domain.values, results, strict=True) if kept)
+        return not any(isinstance(result, Node) for result in results)
+    intervals = Intervals(domains)
+    if domain.size > _SIEVED or intervals(constraint) == (-inf, inf, True):
+        return False
+    values = array_of(domain)
+    kept, doubt = sieve([constraint], {name: values}, intervals)
+    if not kept.all():
+        domains[name] = Domain.of(values[np.broadcast_to(kept, values.shape)].tolist())
+    return doubt is None or not doubt.any()
+
+
+def _propagate(constraints: list[Node], domains: dict[str, Domain]) -> bool:
+    """One round over the wide variables. Says whether another is worth its time."""
+    progress = False
+    intervals = Intervals(domains)  # what it remembers may go stale, but stays true
+    wide = {name for name, domain in domains.items() if domain.size > _FEW}
+    for constraint in constraints:
+        for name in sorted(wide & constraint.names):
+            before = domains[name]
+            after = domains[name] = _implied(constraint, name, domains, intervals)
+            if after is before:
+                continue
+            if not after.size:
+                raise EmptyError
+            if after.size <= _FEW:
+                wide.remove(name)
+            if before.size == inf:
+                progress |= after.size < inf or (before.low == -inf and before.high == inf)
+            progress |= after.size < before.size and after.size * 2 <= before.size
+    return progress
+
+
+def _implied(
+    constraint: Term, name: str, domains: dict[str, Domain], intervals: Intervals, depth: int = _DEPTH
+) -> Domain:
+    """A part of the variable's domain that has every value with which the constraint can hold."""
+    domain = domains[name]
+    if isinstance(constraint, int):
+        return domain if constraint else EMPTY
+    if name not in constraint.names or not depth or not domain.size:
+        return domain
+    op, args = constraint.op, constraint.args
+    if op == "not" and isinstance(args[0], Node) and args[0].op in ("and", "or"):
+        op, args = "or" if args[0].op == "and" else "and", tuple(map(not_, args[0].args))
+    if op == "and":
+        for arg in args:
+            within = {**domains, name: domain}
+            domain = _implied(arg, name, within, Intervals(within), depth // 2)
+        return domain
+    if op in ("or", "ite"):
+        branches = [arg for arg in args[op == "ite" :] if intervals(arg)[1:] != (0, False)]
+        if not all(name in names_of(branch) for branch in branches):
+            return domain
+        return _union([_implied(arg, name, domains, intervals, depth // 2) for arg in branches], domain)
+    if op == "lookup" and constraint.data[1] is False and _is_variable(args[0]):
+        return domain.among(constraint.data[0])
+    if op == "lookup" and constraint.data[1] is False:
+        keys = constraint.data[0]
+        constraint = Node("le", (args[0], max(keys)), constraint.names)
+    low, high = isolate(constraint, name, intervals)
+    domain = domain.between(
+        -inf if low is None else intervals(low)[0], inf if high is None else intervals(high)[1]
+    )
+    if op == "eq" and domain.size > _FEW:
+        for multiple, factor in _multiples(constraint):
+            if name not in names_of(multiple) and _has_factor(factor, name):
+                return _dividing(domain, multiple, factor, constraint, domains, intervals)
+    return domain
+
+
+def _is_variable(term: Term) -> bool:
+    return isinstance(term, Node) and term.op == "int"
+
+
+def _union(parts: list[Domain], whole: Domain) -> Domain:
+    parts = [part for part in parts if part.size]
+    if all(part.listed is not None or part.size <= _FEW for part in parts):
+        return whole.among(value for part in parts for value in part.values)
+    return whole.between(min(part.low for part in parts), max(part.high for part in parts))
+
+
+def _multiples(equality: Node) -> list[tuple[Term, Term]]:
+    """The pairs (a, b) of which the equality says that b divides a."""
+    left, right = equality.args
+    if isinstance(left, Node) and left.op == "mod":
+        return [(left.args[0], left.args[1])] if right == 0 else []
+    return [(left, right), (right, left)]
+
+
+def _has_factor(term: Term, name: str) -> bool:
+    while isinstance(term, Node) and term.op == "mul":
+        term = term.args[name not in names_of(term.args[0])]
+    return isinstance(term, Node) and term.op == "int" and term.data == name
+
+
+def _dividing(
+    domain: Domain,
+    multiple: Term,
+    factor: Term,
+    equality: Node,
+    domains: dict[str, Domain],
+    intervals: Intervals,
+) -> Domain:
+    """The part of the domain that can divide `multiple`."""
+    # A remainder by zero may be anything, and so may be 0.
+    by_zero = factor not in equality.args and not intervals.sign(factor)
+    if not intervals.sign(multiple) or (by_zero and not _is_variable(factor)):
+        return domain
+    low, high, _ = intervals(multiple)
+    domain = domain.between(min(low, -high), max(high, -low))
+    names = sorted(names_of(multiple))
+    sizes = [domains[name].size for name in names]
+    if domain.listed is not None or inf in sizes or prod(sizes) > min(domain.size, 4096):
+        return domain
+    numbers = {
+        abs(evaluate(multiple, dict(zip(names, values, strict=True))))  # type: ignore[arg-type]
+        for values in product(*[domains[name].values for name in names])
+    }
+    found: set[int] = set()
+    for number in sorted(numbers, reverse=True):
+        if number not in found:
+            more = divisors(number)
+            if more is None:
+                return domain
+            found.update(more)
+    if domain.low <= 0:
+        found.update([0] * by_zero, [-divisor for divisor in found])
+    return domain.among(found)

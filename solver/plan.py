@@ -1,0 +1,99 @@
+"""The order in which a group's variables are bound, and what is tested at each step."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .domain import Domain
+from .intervals import Intervals, isolate
+from .term import Node, Term
+
+_WIDE = 256  # past this, each row gets its own range of values, where the constraints give one
+_ROW_COST = 8  # keeping a row costs about this many candidates
+
+
+class Step(NamedTuple):
+    """Binds one variable: to `definition`, or else to each value of its domain within the bounds."""
+
+    name: str
+    domain: Domain
+    filters: tuple[Node, ...]
+    definition: Term | None = None
+    lows: tuple[Term, ...] = ()
+    highs: tuple[Term, ...] = ()
+
+
+def plan(
+    names: Sequence[str], constraints: Sequence[Node], domains: Mapping[str, Domain], intervals: Intervals
+) -> list[Step]:
+    """Orders the variables from the last step back, since the last steps have the most rows.
+
+    The variable to bind last is the one without which the fewest rows and candidates are left, by
+    a guess at the share of rows that each constraint keeps. Only the problem decides the order,
+    never the data, so that the order of a listing is known without making it.
+    """
+    if not constraints:
+        return [Step(name, domains[name], ()) for name in names]
+    size = {name: float(min(domains[name].size, 2**64)) for name in names}
+    tests: dict[str, list[Node]] = {name: [] for name in names}
+    definitions: dict[str, dict[Node, Term]] = {name: {} for name in names}
+    share: dict[Node, float] = {}
+    for constraint in constraints:
+        defined = []
+        for name in constraint.names:
+            tests[name].append(constraint)
+            if constraint.op == "eq":
+                low, high = isolate(constraint, name, intervals)
+                if low is not None and low is high:
+                    definitions[name][constraint] = low
+                    defined.append(size[name])
+        share[constraint] = 1 / max(defined) if defined else _share(constraint, size)
+
+    def cost(name: str) -> float:
+        kept = size[name]
+        for constraint in tests[name]:
+            kept *= share[constraint]
+        return ((1 if definitions[name] else size[name]) + _ROW_COST) / max(kept, 1e-300)
+
+    costs = {name: cost(name) for name in reversed(names)}  # ties keep the declared order
+    steps = []
+    while costs:
+        name = min(costs, key=costs.__getitem__)
+        del costs[name]
+        filters = sorted(tests[name], key=share.__getitem__)
+        steps.append(_step(name, domains[name], filters, definitions[name], intervals))
+        touched = set()
+        for constraint in filters:
+            for other in constraint.names - {name}:
+                tests[other].remove(constraint)
+                definitions[other].pop(constraint, None)
+                touched.add(other)
+        for other in touched:
+            costs[other] = cost(other)
+    return steps[::-1]
+
+
+def _share(constraint: Node, size: Mapping[str, float]) -> float:
+    if constraint.op != "eq":
+        return {"le": 0.6, "lt": 0.6, "lookup": 0.4, "ne": 0.9}.get(constraint.op, 0.75)
+    left = constraint.args[0]
+    if isinstance(left, Node) and left.op == "mod" and isinstance(divisor := left.args[1], Node):
+        return min(0.5, 4 / max([size[name] for name in divisor.names], default=1))
+    return 0.3
+
+
+def _step(
+    name: str, domain: Domain, filters: list[Node], definitions: Mapping[Node, Term], intervals: Intervals
+) -> Step:
+    if definitions:
+        equality, definition = next(iter(definitions.items()))
+        if definition in equality.args:
+            filters = [constraint for constraint in filters if constraint is not equality]
+        return Step(name, domain, tuple(filters), definition)
+    if domain.size <= _WIDE:
+        return Step(name, domain, tuple(filters))
+    bounds = [isolate(constraint, name, intervals) for constraint in filters]
+    lows = tuple(low for low, _ in bounds if isinstance(low, Node))
+    highs = tuple(high for _, high in bounds if isinstance(high, Node))
+    return Step(name, domain, tuple(filters), None, lows, highs)

@@ -1,0 +1,165 @@
+"""The value of a term for many configs at once, over NumPy columns that broadcast together.
+
+Each operation runs in the narrowest type that its interval fits, and in Python's own integers past
+int64, so nothing overflows. A zero divisor is replaced by 1, and its rows are marked as in doubt.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .domain import Domain
+from .intervals import Bound, Intervals
+from .term import Node, Term, bottom_up
+
+Column: TypeAlias = NDArray[Any]
+Columns: TypeAlias = Mapping[str, Column]
+
+_INT16, _INT32, _INT64, _OBJECT = map(np.dtype, (np.int16, np.int32, np.int64, object))
+_COMPARISONS = {"eq": np.equal, "ne": np.not_equal, "le": np.less_equal, "lt": np.less}
+_ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+_DENSE = 2**16  # the widest range of keys that a lookup indexes directly
+
+
+def dtype_for(low: Bound, high: Bound) -> np.dtype[Any]:
+    size = max(-low, high)
+    return _INT16 if size < 2**15 else _INT32 if size < 2**31 else _INT64 if size < 2**63 else _OBJECT
+
+
+def array_of(domain: Domain) -> Column:
+    dtype = dtype_for(domain.low, domain.high)
+    if domain.listed is None and dtype is not _OBJECT:
+        return np.arange(domain.size).astype(dtype) + dtype.type(domain.low)
+    return np.array(domain.values, dtype)
+
+
+def sieve(
+    constraints: Iterable[Node], columns: Columns, intervals: Intervals
+) -> tuple[Column, Column | None]:
+    """The rows that may keep all the constraints, and those where one of them is in doubt."""
+    evaluation = Evaluation(columns, intervals)
+    kept: Any = None
+    doubts: Any = None
+    for constraint in constraints:
+        holds = evaluation(constraint)
+        if (doubt := evaluation.doubts.get(constraint)) is not None:
+            holds = holds | doubt
+            doubts = doubt if doubts is None else doubts | doubt
+        kept = holds if kept is None else kept & holds
+    return kept, doubts
+
+
+class Evaluation:
+    """Evaluates terms over the same columns, each shared subterm once."""
+
+    def __init__(self, columns: Columns, intervals: Intervals) -> None:
+        self._columns = columns
+        self._intervals = intervals
+        self._values: dict[Node, Any] = {}
+        self.doubts: dict[Term, Any] = {}
+
+    def __call__(self, term: Term) -> Any:
+        if isinstance(term, int):
+            return term
+        self._intervals(term)
+        values, known = self._values, self._intervals.known
+        for node in bottom_up(term, values):
+            op = node.op
+            if op == "int":
+                values[node] = self._columns[node.data]
+                continue
+            args = [values[arg] if isinstance(arg, Node) else arg for arg in node.args]
+            if known[node][2] or self.doubts:
+                self._mark(node, args)
+            if op in _COMPARISONS:
+                values[node] = _COMPARISONS[op](*args)
+            elif op in _ARITHMETIC:
+                dtype = self._dtype(node)
+                values[node] = _ARITHMETIC[op](*args, dtype=dtype, casting="unsafe")
+            else:
+                values[node] = self._other(node, args)
+        return values[term]
+
+    def _dtype(self, node: Node) -> np.dtype[Any]:
+        """Wide enough for the node and its operands."""
+        known = self._intervals.known
+        low, high, _ = known[node]
+        for arg in node.args:
+            a, b, _ = known[arg] if isinstance(arg, Node) else (arg, arg, False)
+            if a < low:
+                low = a
+            if b > high:
+                high = b
+        return dtype_for(low, high)
+
+    def _other(self, node: Node, args: list[Any]) -> Any:
+        match node.op:
+            case "div" | "mod":
+                return self._divide(node, *args)
+            case "and":
+                return reduce(np.logical_and, args)
+            case "or":
+                return reduce(np.logical_or, args)
+            case "not":
+                return np.logical_not(args[0])
+            case "bool":
+                return self._columns[node.data] != 0
+            case "lookup":
+                return self._lookup(node, args[0])
+            case "ite" if getattr(args[1], "dtype", None) == np.bool_:
+                return np.where(*args)
+            case "ite":
+                dtype = self._dtype(node)
+                return np.where(args[0], np.asarray(args[1], dtype), np.asarray(args[2], dtype))
+        raise AssertionError(f"{node.op} is for z3")
+
+    def _divide(self, node: Node, dividend: Any, divisor: Any) -> Any:
+        dtype = self._dtype(node)
+        low, high, _ = self._intervals(node.args[1])
+        size = divisor
+        if low <= 0:
+            divisor = np.array(divisor, dtype, ndmin=1)
+            size = np.maximum(np.abs(divisor), 1)
+        if node.op == "mod":
+            if low == high and low > 0 and not low & (low - 1):
+                return np.bitwise_and(dividend, low - 1, dtype=dtype, casting="unsafe")
+            return np.remainder(dividend, size, dtype=dtype, casting="unsafe")
+        quotient = np.floor_divide(dividend, size, dtype=dtype, casting="unsafe")
+        return quotient if low >= 0 else np.where(divisor < 0, -quotient, quotient)
+
+    def _lookup(self, node: Node, keys: Column) -> Column:
+        table, default = node.data
+        low, high, _ = self._intervals(node.args[0])
+        entries = {key: value for key, value in table.items() if low <= key <= high}
+        results = [*entries.values(), default]
+        dtype = np.dtype(bool) if isinstance(default, bool) else dtype_for(min(results), max(results))
+        if low >= 0 and high < _DENSE:
+            dense = np.full(high + 1, default, dtype)
+            dense[list(entries)] = results[:-1]
+            return dense.take(keys.astype(np.intp))
+        listed = sorted(entries)
+        sorted_keys = np.array([*listed, high], dtype_for(low, high))
+        places = np.searchsorted(sorted_keys[:-1], keys)
+        places[sorted_keys[places] != keys] = len(listed)
+        return np.array([*[entries[key] for key in listed], default], dtype).take(places)
+
+    def _mark(self, node: Node, args: list[Any]) -> None:
+        """Kleene's logic: a doubt spreads upward, unless the other operands settle the result."""
+        doubts = [self.doubts.get(arg, False) for arg in node.args]
+        if node.op in ("div", "mod") and self._intervals(node)[2]:
+            doubts.append(np.atleast_1d(args[1] == 0))
+        if all(doubt is False for doubt in doubts):
+            return
+        if node.op == "ite":
+            self.doubts[node] = doubts[0] | np.where(args[0], doubts[1], doubts[2])
+            return
+        doubt = reduce(np.logical_or, doubts)
+        if node.op in ("and", "or"):
+            for value, unsure in zip(args, doubts, strict=True):
+                doubt = doubt & ((value != (node.op == "or")) | unsure)
+        self.doubts[node] = doubt
