@@ -120,6 +120,7 @@ class ConfigReader:
         )
         backend, name = self._pipeline_name(pipeline)
         self.spans["pipeline",] = pipeline.span
+        self.spans["translation",] = info.span
         if "codegen_spec" in info.named:
             raise UnsupportedError("a codegen_spec replaces the pipeline, and is not modelled")
 

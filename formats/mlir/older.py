@@ -77,7 +77,7 @@ class _Draft:
             self._move(("lowering", "tile_sizes", 2, rank), ("lowering", "tile_sizes", 0, rank))
 
     def unpack_schedule(self) -> None:
-        """Until late 2024 VectorDistribute had one level of tile_sizes, and an mma_schedule in its options."""
+        """VectorDistribute once had one level of tile_sizes, and an mma_schedule in its options."""
         schedule, levels = self.options.get("mma_schedule"), self.lowering.get("tile_sizes")
         if not isinstance(schedule, Attribute) or set(schedule.settings) != {"intrinsic", *_COUNTS}:
             return

@@ -56,9 +56,8 @@ class Part(Scope):
         self.operations: list[Operation] = []
 
     def parameters(self, operation: Operation) -> Attribute:
-        """All that follows its name, but for regions and dictionaries."""
-        holes = [*operation.dictionaries, *(region.span for region in operation.regions)]
-        return self.pieces(operation.inside, sorted(holes))
+        """All that follows its name, but for its regions."""
+        return self.pieces(operation.inside, (region.span for region in operation.regions))
 
     def attributes(self, operation: Operation, *wanted: str) -> dict[str, Node]:
         """Its attributes, with aliases left in; dictionaries that mention nothing `wanted` are skipped."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from bisect import bisect
+from functools import cache, cached_property
 from importlib import resources
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -59,10 +60,15 @@ class Source:
         return repr(shown if len(shown) <= 60 else shown[:57] + "...")
 
     def place(self, offset: int) -> str:
-        start = self.text.rfind("\n", 0, offset) + 1
-        column = len(self.text[start:offset].removeprefix("\ufeff")) + 1
-        line = self.text.count("\n", 0, offset) + 1
-        return f"{line}:{column}"
+        line = max(1, bisect(self._line_starts, offset))
+        return f"{line}:{max(0, offset - self._line_starts[line - 1]) + 1}"
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [
+            int(self.text.startswith("\ufeff")),
+            *(end.end() for end in re.finditer(r"\r\n?|\n", self.text)),
+        ]
 
     def error(self, offset: int, cause: str) -> TilesatError:
         return TilesatError(f"{self.name}:{self.place(offset)}: {cause}")
