@@ -117,7 +117,7 @@ class _Device:
                 f"{need.user} needs {' or '.join(ways)}; "
                 f"{self.name} has SPIR-V 1.{self.version[1]} and no such extension"
             ),
-            reason="A capability can be declared only from the version that made it core, or with its extension.",
+            reason="A module may declare a capability only in a version that has it, or with its extension.",
             source="The SPIR-V grammar of KhronosGroup/SPIRV-Headers",
         )
 

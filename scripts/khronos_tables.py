@@ -16,22 +16,25 @@ TARGETS = Path(__file__).resolve().parent.parent / "targets"
 
 
 def spirv_table(grammar: dict[str, Any]) -> dict[str, Any]:
-    """For each capability: what it implies, the version that made it core, and the extensions that offer it."""
+    """For each capability: what it implies, the version that made it core, and its extensions."""
     (kind,) = (kind for kind in grammar["operand_kinds"] if kind["kind"] == "Capability")
     capabilities = {}
     for entry in kind["enumerants"]:
+        if "lastVersion" in entry:
+            raise SystemExit(f"{entry['enumerant']} has a last version: teach availability.py about those")
         row = {
             "implies": entry.get("capabilities"),
             "version": entry.get("version", "None").replace("None", ""),
-            "last_version": entry.get("lastVersion"),
             "extensions": entry.get("extensions"),
         }
         capabilities[entry["enumerant"]] = {key: value for key, value in row.items() if value}
+    entries = grammar["instructions"] + [e for k in grammar["operand_kinds"] for e in k.get("enumerants", ())]
     return {
         "source": "SPIR-V {major_version}.{minor_version} revision {revision}, ".format(**grammar)
         + "spirv.core.grammar.json of KhronosGroup/SPIRV-Headers",
         "capabilities": capabilities,
         "aliases": {alias: e["enumerant"] for e in kind["enumerants"] for alias in e.get("aliases", ())},
+        "extensions": sorted({name for entry in entries for name in entry.get("extensions", ())}),
     }
 
 
@@ -98,6 +101,8 @@ def write(name: str, table: dict[str, Any]) -> None:
     def section(value: Any) -> str:
         if isinstance(value, str):
             return json.dumps(value)
+        if isinstance(value, list):
+            return json.dumps(value, indent=2)
         return "{\n" + ",\n".join(f'  "{key}": {json.dumps(value[key])}' for key in sorted(value)) + "\n}"
 
     table = {"generated_by": "scripts/khronos_tables.py", **table}
@@ -110,8 +115,12 @@ def main() -> None:
     parser.add_argument("grammar", type=Path, help="spirv.core.grammar.json")
     parser.add_argument("registry", type=Path, help="vk.xml")
     arguments = parser.parse_args()
-    write("spirv.json", spirv_table(json.loads(arguments.grammar.read_bytes())))
-    write("vulkan.json", vulkan_table(ElementTree.parse(arguments.registry).getroot()))
+    spirv = spirv_table(json.loads(arguments.grammar.read_bytes()))
+    vulkan = vulkan_table(ElementTree.parse(arguments.registry).getroot())
+    # The grammar does not name an extension that adds nothing to it, such as SPV_KHR_non_semantic_info.
+    spirv["extensions"] = sorted({*spirv["extensions"], *vulkan["extensions"]})
+    write("spirv.json", spirv)
+    write("vulkan.json", vulkan)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,10 @@ from functools import lru_cache
 
 import attrs
 
-from .catalog import Entry, device_data, entries, entry
+from .catalog import Entry, device_data, entries, entry, vendor_data
 from .iree import Description, described_target
-from .recognise import with_real_limits
+from .recognise import as_architecture, with_real_limits
+from .spelling import near_names
 from .target import Target
 
 # IREE's own reading of a name without an API, in --iree-gpu-test-target.
@@ -43,17 +44,12 @@ def builtin_target(name: str) -> Target:
     name = f"{device}@{api}"
     if "iree" not in data:
         return Target(name=name, source=data["source"])
-    description = Description(**data["iree"])
-    return with_real_limits(
-        attrs.evolve(
-            described_target(description, name=name, api=api),
-            vendor=data.get("vendor"),
-            architecture=known.architecture,
-            product=known.product,
-            source=data["source"],
-            notes=tuple(data.get("notes", ())),
-        )
+    target = with_real_limits(
+        as_architecture(described_target(Description(**data["iree"]), name=name, api=api), device)
     )
+    vendor_note = vendor_data().get(target.vendor or "", {}).get("notes", {}).get(api)
+    notes = filter(None, (*target.notes, *data.get("notes", ()), vendor_note))
+    return attrs.evolve(target, source=data["source"], notes=tuple(notes))
 
 
 def _apis(known: Entry) -> list[str]:
@@ -62,12 +58,6 @@ def _apis(known: Entry) -> list[str]:
 
 
 def _suggestion(device: str, api: str) -> str:
-    from difflib import get_close_matches
-
-    near = [
-        f"{name}@{choice}"
-        for name in get_close_matches(device[:64], entries())
-        for choice in _apis(entries()[name])
-    ]
+    near = [f"{name}@{choice}" for name in near_names(device, entries()) for choice in _apis(entries()[name])]
     near = [name for name in near if name.endswith(f"@{api}")] or near
     return (f"did you mean {' or '.join(near[:3])}? " if near else "") + "`tilesat targets` lists them all"

@@ -54,6 +54,6 @@ def entries() -> dict[str, Entry]:
 
 
 def entry(name: str) -> Entry | None:
-    if re.fullmatch(r"adreno-[0-9]{3}l?", name):  # IREE takes any model number
+    if name not in entries() and re.fullmatch(r"adreno-[0-9]{3}l?", name):  # IREE takes any model number
         return Entry("adreno", "adreno", name)
     return entries().get(name)

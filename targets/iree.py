@@ -1,14 +1,14 @@
 """IREE's description of a GPU (#iree_gpu.target), and the SPIR-V environment that IREE derives from it."""
 
 import re
+from collections.abc import Sequence
 
 import attrs
 
-from .spirv import capability_names
+from .spirv import capability_names, extension_names
 from .target import SPIRV_APIS, CooperativeMatrix, Target
 
-# What each flag of a description brings, as in IREE's SPIRVConvertGPUTarget.cpp. Names that start
-# with SPV_ are extensions.
+# What each flag of a description brings, as in IREE's SPIRVConvertGPUTarget.cpp.
 FLAGS = {
     "fp64": ("Float64",),
     "fp16": ("Float16",),
@@ -37,12 +37,12 @@ class Description:
     storage: str = ""
     subgroup: str = ""
     dot: str = ""
-    mma: tuple[str, ...] = attrs.field(default=(), converter=tuple)
-    subgroup_size_choices: tuple[int, ...] = attrs.field(converter=tuple)
-    max_workgroup_sizes: tuple[int, int, int] = attrs.field(converter=tuple)
+    mma: Sequence[str] = ()
+    subgroup_size_choices: Sequence[int]
+    max_workgroup_sizes: Sequence[int]
     max_thread_count_per_workgroup: int
     max_workgroup_memory_bytes: int
-    max_workgroup_counts: tuple[int, int, int] = attrs.field(default=(65535, 65535, 65535), converter=tuple)
+    max_workgroup_counts: Sequence[int] = (65535, 65535, 65535)
 
 
 def described_target(description: Description, *, name: str, api: str) -> Target:
@@ -54,8 +54,8 @@ def described_target(description: Description, *, name: str, api: str) -> Target
         max_invocations=description.max_thread_count_per_workgroup,
         max_workgroup_size=description.max_workgroup_sizes,
         max_workgroup_counts=description.max_workgroup_counts,
-        subgroup_sizes=tuple(sorted(set(description.subgroup_size_choices))),
-        intrinsics=description.mma,
+        subgroup_sizes=description.subgroup_size_choices,
+        intrinsics=tuple(description.mma),
         spirv_version=None,
         capabilities=(),
     )
@@ -73,7 +73,7 @@ def described_target(description: Description, *, name: str, api: str) -> Target
         target,
         spirv_version=(1, int(minor[1]) if minor else 0),
         capabilities=names & capability_names(),  # IREE, too, skips a name that it does not know
-        extensions=frozenset(name for name in names if name.startswith("SPV_")),
+        extensions=extension_names() & names,
         matrices=tuple(dict.fromkeys(filter(None, map(_matrix, description.mma)))),
     )
 

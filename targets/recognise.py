@@ -1,5 +1,6 @@
 """Which device a description speaks of, and what is known of that device beyond the description."""
 
+import re
 from typing import Any
 
 import attrs
@@ -8,6 +9,38 @@ from .catalog import device_data, entry, vendor_data
 from .target import Target
 
 LIMITS = ("max_shared_memory_bytes", "max_invocations", "max_workgroup_size", "max_workgroup_counts")
+
+
+def vendor_with_id(vendor_id: int | None) -> str | None:
+    return next((name for name, data in vendor_data().items() if data["id"] == vendor_id), None)
+
+
+def as_architecture(target: Target, name: str) -> Target:
+    """Give it the architecture that IREE calls `name` or, failing that, the vendor that the name suggests."""
+    if known := entry(name):
+        vendor = device_data(known.file).get("vendor")
+        return attrs.evolve(target, vendor=vendor, architecture=known.architecture, product=known.product)
+    vendors = (
+        vendor for vendor, data in vendor_data().items() if name.startswith((*data.get("prefixes", ()),))
+    )
+    return attrs.evolve(target, vendor=next(vendors, None))
+
+
+def as_model(target: Target, vendor: str | None, model: str = "") -> Target:
+    """Give a Vulkan device the architecture that it is compiled as, and IREE's shared memory for that."""
+    patterns = vendor_data().get(vendor or "", {}).get("models", {}) if target.api == "vulkan" else {}
+    for architecture, pattern in patterns.items():
+        if re.search(pattern, model, re.IGNORECASE):
+            return compiled_as(attrs.evolve(target, vendor=vendor), architecture)
+    return attrs.evolve(target, vendor=vendor)
+
+
+def compiled_as(target: Target, architecture: str) -> Target:
+    known = entry(architecture)
+    assert known, architecture
+    table = device_data(known.file).get("iree", {})
+    figure = table.get("max_workgroup_memory_bytes", target.max_shared_memory_bytes)
+    return attrs.evolve(target, architecture=known.architecture, iree_shared_memory_bytes=figure)
 
 
 def with_real_limits(target: Target) -> Target:

@@ -33,10 +33,7 @@ def capability_names() -> frozenset[str]:
 
 
 def extension_names() -> frozenset[str]:
-    """The extensions that offer some capability."""
-    return frozenset(
-        name for row in _grammar()["capabilities"].values() for name in row.get("extensions", ())
-    )
+    return frozenset(_grammar()["extensions"])
 
 
 def capability(name: str) -> Capability:

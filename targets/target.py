@@ -1,11 +1,22 @@
 """A device, as far as a tiling config can tell."""
 
+from collections.abc import Iterable
+
 import attrs
 
 from .spirv import with_implied
 
 APIS = ("vulkan", "metal", "webgpu", "cuda", "hip")
 SPIRV_APIS = ("vulkan", "metal", "webgpu")
+
+
+def _three(values: Iterable[int]) -> tuple[int, int, int]:
+    x, y, z = values
+    return x, y, z
+
+
+def _ascending(values: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(values)))
 
 
 @attrs.frozen
@@ -43,9 +54,9 @@ class Target:
         default=attrs.Factory(lambda self: self.max_shared_memory_bytes, takes_self=True)
     )
     max_invocations: int = 128
-    max_workgroup_size: tuple[int, int, int] = (128, 128, 64)
-    max_workgroup_counts: tuple[int, int, int] = (65535, 65535, 65535)
-    subgroup_sizes: tuple[int, ...] = ()  # ascending; empty if unknown
+    max_workgroup_size: tuple[int, int, int] = attrs.field(default=(128, 128, 64), converter=_three)
+    max_workgroup_counts: tuple[int, int, int] = attrs.field(default=(65535,) * 3, converter=_three)
+    subgroup_sizes: tuple[int, ...] = attrs.field(default=(), converter=_ascending)  # empty if unknown
 
     spirv_version: tuple[int, int] | None = (1, 0)  # None under CUDA and HIP
     capabilities: frozenset[str] = attrs.field(default=frozenset({"Shader"}), converter=with_implied)
