@@ -1,0 +1,1 @@
+"""The SPIR-V pipelines, and the rules that they share."""

@@ -1,0 +1,128 @@
+"""BaseVectorize: each thread computes a tile of its own from global memory."""
+
+from functools import partial
+
+import attrs
+import z3
+
+from ...solver.problem import Kind, Knob, Problem, Rule
+from ...targets.target import Target
+from .. import launch
+from ..availability import availability
+from ..config import Config
+from ..op import Op, Operand
+from ..pipeline import Encoding, Pipeline, Reading
+from ..terms import Part, assemble
+from . import convolution, threads, vectors, workgroups
+from .notation import VERIFIERS, WORKGROUP, Notation, tile_sizes
+from .workgroups import axes, level, parallel_loops, reduction_loops, tile
+
+NAME = "BaseVectorize"
+
+
+def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
+    levels = {
+        "workgroup": level(op, "tile", parallel_loops(op)),
+        "thread": level(op, "thread_tile", parallel_loops(op)),
+        "reduction": level(op, "tile", reduction_loops(op)),
+    }
+    if op.family != "matmul":
+        levels["window"] = convolution.window_level(op)
+    notation = Notation(
+        pipeline=NAME, op=op, levels=levels, unnamed_subgroup_size=launch.unnamed_subgroup_size(targets)
+    )
+    return Encoding(problem=_problem(notation, targets), read=partial(_read, notation), write=notation.write)
+
+
+def _read(notation: Notation, config: Config) -> Reading:
+    op, reading = notation.op, notation.read(config)
+    values, places = dict(reading.values), dict(reading.places)
+    for at in op.positions("ic"):
+        knob = f"tile_{op.names[at]}"
+        if (excess := int(values[knob]) - op.loops[at].size) > 0:
+            values |= {knob: op.loops[at].size, convolution.IC_EXCESS: excess}
+    # A thread tile of 0 makes no loop, and GPUTile.cpp gives x, y and z to the innermost loops that exist.
+    # That is the kernel with a whole thread tile, and the workgroup size moved along.
+    tiled = {at for row in tile_sizes(config)[1:2] for at, size in enumerate(row) if size}
+    order = sorted(axes(op), key=lambda at: at not in tiled)
+    for at, written in zip(order, WORKGROUP, strict=False):
+        values[axes(op)[at]], places[axes(op)[at]] = reading.values[written], reading.places[written]
+    return Reading(values, places)
+
+
+@workgroups.for_any_size
+def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+    op = notation.op
+    steps = {
+        at: z3.Int(f"thread_tile_{name}") if loop.parallel else tile(op, at)
+        for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True))
+    }
+    vectorized = z3.BoolVal(True) if op.family == "matmul" else convolution.may_vectorize(op, steps)
+
+    def wide(operand: Operand) -> z3.BoolRef:
+        # The fill and the epilogue are vectorized even where the convolution is not.
+        contracted = operand in (op.lhs, op.rhs)
+        return z3.And(vectors.is_wide(operand, steps), vectorized if contracted else True)
+
+    common = (
+        notation.rules()
+        + workgroups.tile_rules(op)
+        + workgroups.workgroup_rules(op, targets)
+        + threads.threads_divide_tiles(op)
+        + _thread_tiles(op)
+        + (threads.matmul_advice(op, steps) if op.family == "matmul" else convolution.contract(op))
+        + vectors.thread_unrolling(op, steps, vectorized)
+        + vectors.bf16_rules(op, steps, wide)
+        + Part(measures={"shared_memory_bytes": z3.IntVal(0)})
+    )
+    parts = [
+        common
+        + workgroups.device_rules(op, target, launch.subgroup(target, targets))
+        + availability(op, target, cooperative=False)
+        + vectors.sign_rules(op, target, steps, wide)
+        + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))
+        for target in targets
+    ]
+    return assemble([*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts)
+
+
+def _knobs(op: Op) -> list[Knob]:
+    """Of a thread tile and the workgroup size along its axis, either gives the other."""
+    thread_tiles, workgroup = [], {axis: Knob(axis, default=1) for axis in WORKGROUP}
+    for at in parallel_loops(op):
+        knob = Knob(f"thread_tile_{op.names[at]}", default=1)
+        if axis := axes(op).get(at):
+            if op.loops[at].role != "b":
+                workgroup[axis] = Knob(axis, default=tile(op, at) / z3.Int(knob.name))
+            knob = attrs.evolve(knob, default=tile(op, at) / z3.Int(axis))
+        thread_tiles.append(knob)
+    return [*workgroups.tile_knobs(op), *thread_tiles, *workgroup.values()]
+
+
+def _thread_tiles(op: Op) -> Part:
+    part = Part()
+    for at in parallel_loops(op):
+        whole, share = f"tile_{op.names[at]}", f"thread_tile_{op.names[at]}"
+        if axis := axes(op).get(at):
+            formula = z3.Int(share) * z3.Int(axis) == z3.Int(whole)
+            message = f"{share} x {axis} = {{{share}:,}} x {{{axis}:,}} must equal {whole} = {{{whole}:,}}"
+        else:
+            formula = z3.Int(whole) % z3.Int(share) == 0
+            message = f"{whole} = {{{whole}:,}} is not a multiple of {share} = {{{share}:,}}"
+        rule = Rule(
+            id="thread-tile-product",
+            kind=Kind.CONTRACT,
+            formula=formula,
+            message=message,
+            reason=(
+                "The threads' tiles cover the workgroup's exactly: along x, y and z for the three innermost "
+                "parallel loops, and one after another for a loop further out."
+            ),
+            source=VERIFIERS,
+            follows=("positive-size", "threads-divide-tile"),
+        )
+        part += workgroups.bounded(share, workgroups.size(op, at), rule.id, "tile-divides") + Part((rule,))
+    return part
+
+
+PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)

@@ -1,0 +1,179 @@
+"""CooperativeMatrixVectorize: each subgroup computes a tile out of the device's native matrices."""
+
+from functools import partial
+
+import z3
+
+from ...solver.errors import UnsupportedError
+from ...solver.problem import Kind, Knob, Problem, Rule
+from ...targets.target import Target
+from .. import launch
+from ..availability import availability
+from ..config import Config
+from ..op import Op, Operand
+from ..pipeline import Encoding, Pipeline, Reading
+from ..terms import Part, assemble, product
+from . import matrices, vectors, workgroups
+from .matrices import native_loops
+from .notation import TILE_SIZES, VERIFIERS, WORKGROUP, Notation, tile_sizes
+from .shared_memory import Buffer, shared_memory
+from .workgroups import axes, level, parallel_loops, reduction_loops, size, tile
+
+NAME = "CooperativeMatrixVectorize"
+
+
+def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
+    workgroups.require_matmul(op, NAME)
+    native = native_loops(op)
+    if {op.lhs.loops[-1], op.rhs.loops[-1], *parallel_loops(op)[-2:]} - set(native):
+        raise UnsupportedError(
+            f"{NAME} is modelled only where the result ends in an M and an N dimension, "
+            "and each input in one of those or in the innermost K"
+        )
+    notation = Notation(
+        pipeline=NAME,
+        op=op,
+        levels={
+            "workgroup": level(op, "tile", parallel_loops(op)),
+            "subgroup": level(op, "subgroup_tile", parallel_loops(op)),
+            "reduction": level(op, "tile", reduction_loops(op)),
+            "native": tuple(native.get(at, int(loop.parallel)) for at, loop in enumerate(op.loops)),
+        },
+        unnamed_subgroup_size=launch.unnamed_subgroup_size(targets),
+        pipelined=True,
+        names_subgroup_size=True,
+    )
+    return Encoding(problem=_problem(notation, targets), read=partial(_read, notation), write=notation.write)
+
+
+def _read(notation: Notation, config: Config) -> Reading:
+    op, reading = notation.op, notation.read(config)
+    rows = [dict(enumerate(row)) for row in tile_sizes(config)[:2]]
+    # A batch that is not tiled to subgroups takes no part in their count.
+    counted = [at for at in parallel_loops(op) if at in native_loops(op) or (rows[1:] and rows[1].get(at))]
+    zeros = [
+        (*TILE_SIZES, depth, at) if at in row else (*TILE_SIZES, depth)
+        for depth, row in enumerate(rows)
+        for at in counted
+        if not row.get(at)
+    ]
+    return Reading(
+        {**reading.values, "zero_tiles": len(zeros)}, {**reading.places, "zero_tiles": tuple(zeros)}
+    )
+
+
+@workgroups.for_any_size
+def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+    op = notation.op
+    common = (
+        notation.rules()
+        + workgroups.tile_rules(op)
+        + workgroups.workgroup_rules(op, targets)
+        + workgroups.pipelining_rules()
+        + _subgroup_tiles(op)
+        + matrices.op_rules(op)
+    )
+    parts = []
+    for target in targets:
+        subgroup = launch.subgroup(target, targets)
+        parts.append(
+            common
+            + workgroups.device_rules(op, target, subgroup)
+            + _subgroup_grid(op, subgroup)
+            + matrices.device_rules(op, target)
+            + shared_memory(op, target, _buffers(op, subgroup))
+            + availability(op, target, cooperative=True)
+        )
+    return assemble(_knobs(op, targets), targets, parts)
+
+
+def _subgroup_tile(op: Op, at: int) -> z3.ArithRef:
+    return z3.Int(f"subgroup_tile_{op.names[at]}")
+
+
+def _knobs(op: Op, targets: tuple[Target, ...]) -> list[Knob]:
+    threads = {axis: tile(op, at) / _subgroup_tile(op, at) for at, axis in axes(op).items()}
+    threads["workgroup_x"] *= launch.subgroup(targets[0], targets).size
+    return [
+        *workgroups.tile_knobs(op),
+        *(
+            Knob(str(_subgroup_tile(op, at)), default=None if at in native_loops(op) else 1)
+            for at in parallel_loops(op)
+        ),
+        *matrices.knobs(op, targets[0]),
+        *(Knob(axis, default=threads.get(axis, 1)) for axis in WORKGROUP),
+        workgroups.subgroup_knob(targets),
+        *workgroups.pipelining_knobs(),
+    ]
+
+
+def _subgroup_tiles(op: Op) -> Part:
+    no_zero = Rule(
+        id="zero-tile",
+        kind=Kind.CONTRACT,
+        formula=z3.Int("zero_tiles") == 0,
+        message=f"under {NAME}, a workgroup or subgroup tile of 0 does not mean the whole dimension: write the size",
+        reason="IREE divides the one by the other, as they are written, to count the subgroups.",
+        source=VERIFIERS + " and SPIRVTileAndVectorizeToCooperativeOps.cpp",
+    )
+    part = Part((no_zero,), facts={"zero_tiles": 0})
+    steps = {at: _subgroup_tile(op, at) for at in parallel_loops(op)}
+    for at, step in steps.items():
+        part += workgroups.bounded(str(step), size(op, at), "subgroup-grid", "tile-divides")
+    steps |= {at: tile(op, at) for at in reduction_loops(op)}
+    for at, native in native_loops(op).items():
+        rule = Rule(
+            id="native-multiple",
+            kind=Kind.CONTRACT,
+            formula=steps[at] % z3.Int(native) == 0,
+            message=f"{steps[at]} = {{{steps[at]}:,}} is not a multiple of {native} = {{{native}:,}}",
+            reason="A subgroup works in whole native matrices.",
+            source=VERIFIERS,
+            follows=("positive-size", "native-matrix"),
+        )
+        part += Part((rule,))
+        steps[at] /= z3.Int(native)
+    accumulators, reduction = (
+        product(steps[at] for at in loops(op)) for loops in (parallel_loops, reduction_loops)
+    )
+    return part + vectors.unrolling("subgroup", "matrices", accumulators, reduction)
+
+
+def _subgroup_grid(op: Op, subgroup: launch.Subgroup) -> Part:
+    def along(at: int, axis: str) -> Rule:
+        whole, share = tile(op, at), _subgroup_tile(op, at)
+        lanes = axis == "workgroup_x"
+        formula = z3.Int(axis) * share == (subgroup.size * whole if lanes else whole)
+        return Rule(
+            id="subgroup-grid",
+            kind=Kind.CONTRACT,
+            formula=z3.And(subgroup.given(formula), whole % share == 0) if lanes else formula,
+            shows={"size": subgroup.size},
+            message=(
+                f"{axis} is {{{axis}:,}}; it must be {'the subgroup size x ' * lanes}{whole} / {share} = "
+                f"{'{size:,} x ' * lanes}{{{whole}:,}} / {{{share}:,}}, with nothing left over"
+            ),
+            reason="The workgroup is a grid of subgroups, each with one subgroup tile; their threads lie along x.",
+            source=VERIFIERS,
+            follows=("positive-size", "subgroup-size-offered"),
+        )
+
+    return Part(tuple(along(at, axis) for at, axis in axes(op).items()))
+
+
+def _buffers(op: Op, subgroup: launch.Subgroup) -> list[Buffer]:
+    """What SPIRVTileAndPromote.cpp promotes. One subgroup has no one to share its inputs with."""
+    shared = product(workgroups.workgroup_size()) > subgroup.size
+    depth = z3.Int("pipeline_depth")
+    copies = z3.If(z3.And(workgroups.has_reduction_loop(op), depth > 0), depth + 1, 1)
+
+    def promoted(name: str, operand: Operand) -> Buffer:
+        # Only a subview is promoted, and a tile that is the whole operand is none.
+        tiled = z3.Or([tile(op, at) < size(op, at) for at in operand.loops])
+        return Buffer(name, operand, z3.If(z3.And(shared, tiled), copies, 0))
+
+    accumulator = [Buffer("acc", op.out, z3.IntVal(1))] if vectors.fused(op) else []
+    return [promoted("lhs", op.lhs), promoted("rhs", op.rhs), *accumulator]
+
+
+PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)

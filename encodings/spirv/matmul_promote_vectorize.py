@@ -1,0 +1,163 @@
+"""MatmulPromoteVectorize: the workgroup copies its tiles of lhs and rhs to shared memory first."""
+
+from itertools import pairwise
+
+import z3
+
+from ...solver.problem import Kind, Knob, Problem, Rule
+from ...targets.target import Target
+from .. import launch
+from ..availability import availability
+from ..op import Op, Operand
+from ..pipeline import Encoding, Pipeline
+from ..terms import Part, assemble, product
+from . import threads, vectors, workgroups
+from .notation import WORKGROUP, Notation
+from .shared_memory import Buffer, shared_memory
+from .workgroups import axes, level, parallel_loops, size, tile
+
+NAME = "MatmulPromoteVectorize"
+COPY_BITS = 128  # what one thread copies at a time
+
+
+def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
+    workgroups.require_matmul(op, NAME)
+    notation = Notation(
+        pipeline=NAME,
+        op=op,
+        levels={"workgroup": level(op, "tile", range(len(op.loops)))},
+        unnamed_subgroup_size=launch.unnamed_subgroup_size(targets),
+        pipelined=True,
+    )
+    return Encoding(problem=_problem(notation, targets), read=notation.read, write=notation.write)
+
+
+@workgroups.for_any_size
+def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+    op = notation.op
+    steps = {at: tile(op, at) for at in range(len(op.loops))}
+    steps |= {at: tile(op, at) / z3.Int(axis) for at, axis in axes(op).items()}
+    promoted = _promoted(op)
+    vector_copies = z3.And(promoted, _all_threads_copy(op, op.lhs), _all_threads_copy(op, op.rhs))
+    copies = z3.If(promoted, _copies(op), 0)
+    buffers = [Buffer("lhs", op.lhs, copies), Buffer("rhs", op.rhs, copies)]
+
+    def read_wide(operand: Operand) -> z3.BoolRef:
+        # Where the copy falls back to scalars, so does every access to the shared buffer.
+        scalar = z3.And(promoted, z3.Not(vector_copies)) if operand in (op.lhs, op.rhs) else False
+        return z3.And(vectors.is_wide(operand, steps), z3.Not(scalar))
+
+    def moved_wide(operand: Operand) -> z3.BoolRef:
+        return z3.Or(read_wide(operand), vector_copies if operand in (op.lhs, op.rhs) else False)
+
+    common = (
+        notation.rules()
+        + workgroups.tile_rules(op)
+        + workgroups.workgroup_rules(op, targets)
+        + workgroups.pipelining_rules()
+        + threads.threads_divide_tiles(op)
+        + threads.matmul_advice(op, steps)
+        + _axes_in_order(op)
+        + _half_copies(op, steps, vector_copies)
+        + vectors.thread_unrolling(op, steps)
+        + vectors.bf16_rules(op, steps, moved_wide)
+    )
+    parts = [
+        common
+        + workgroups.device_rules(op, target, launch.subgroup(target, targets))
+        + shared_memory(op, target, buffers)
+        + availability(op, target, cooperative=False)
+        + vectors.sign_rules(op, target, steps, read_wide)
+        for target in targets
+    ]
+    knobs = [
+        *workgroups.tile_knobs(op),
+        *(Knob(axis, default=1 if axis == "workgroup_z" else None) for axis in WORKGROUP),
+        workgroups.subgroup_knob(targets),
+        *workgroups.pipelining_knobs(),
+    ]
+    return assemble(knobs, targets, parts)
+
+
+def _per_copy(op: Op, operand: Operand) -> int:
+    return COPY_BITS // vectors.kernel_bits(op, operand)
+
+
+def _promoted(op: Op) -> z3.BoolRef:
+    """GPUTensorAlloc.cpp promotes lhs and rhs together, if the tiles are static and have rows of whole copies."""
+    static = [size(op, at) % tile(op, at) == 0 for at in range(len(op.loops))]
+    whole = [
+        tile(op, operand.loops[-1]) % _per_copy(op, operand) == 0 for operand in (op.lhs, op.rhs, op.out)
+    ]
+    return z3.And(*static, *whole, z3.Sum([z3.If(tile(op, at) != 1, 1, 0) for at in parallel_loops(op)]) > 1)
+
+
+def _copies(op: Op) -> z3.ArithRef:
+    """A depth of 0 counts as 1, and storing in stage 0 takes one buffer more."""
+    depth = z3.Int("pipeline_depth")
+    buffers = z3.If(depth > 1, depth, 1) + z3.If(z3.Int("store_stage") == 0, 1, 0)
+    return z3.If(workgroups.has_reduction_loop(op), buffers, 1)
+
+
+def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:
+    """IREE's canPerformVectorAccessUsingAllThreads: the threads fill the tile evenly, innermost first."""
+    invocations = product(workgroups.workgroup_size())
+    *outer, inner = (tile(op, at) for at in operand.loops)
+    covered = [inner / _per_copy(op, operand)]
+    for extent in reversed(outer):
+        covered.append(covered[-1] * extent)
+    even = covered.pop() % invocations == 0
+    for count in reversed(covered):
+        even = z3.Or(count % invocations == 0, z3.And(invocations % count == 0, even))
+    return even
+
+
+def _axes_in_order(op: Op) -> Part:
+    return Part(
+        tuple(
+            Rule(
+                id="skipped-axis",
+                kind=Kind.COMPILER,
+                formula=z3.Implies(z3.Int(outer) > 1, z3.Int(inner) > 1),
+                message=(
+                    f"{outer} is {{{outer}:,}} while {inner} is {{{inner}:,}}, which IREE 3.14 fails to "
+                    f"distribute: use at least 2 threads along {inner[-1]}"
+                ),
+                reason=(
+                    "GPUTensorTile.cpp skips an axis of one thread when it numbers the axes, so the next loop "
+                    "is mapped to an axis that is too short for it."
+                ),
+                source="IREE 3.14, compiled for ampere@vulkan and valhall4@vulkan",
+                follows=("positive-size",),
+            )
+            for inner, outer in pairwise(axes(op).values())
+        )
+    )
+
+
+def _half_copies(op: Op, steps: vectors.Steps, vector_copies: z3.BoolRef) -> Part:
+    return Part(
+        tuple(
+            Rule(
+                id="shared-i8-width",
+                kind=Kind.COMPILER,
+                formula=z3.Implies(vector_copies, steps[operand.loops[-1]] % 16 != 8),
+                shows={"step": steps[operand.loops[-1]]},
+                message=(
+                    f"each thread reads {{step:,}} i8 of {name} from shared memory, in vectors of 8, which "
+                    f"IREE 3.14 fails to compile: make its tile along {op.names[operand.loops[-1]].upper()} 4 or 16"
+                ),
+                reason=(
+                    "The shared buffer becomes one of vector<2xi32>, and SPIRVVectorizeLoadStore.cpp then cuts "
+                    "the 16 bytes of each copy into slices of 2 bytes, not of 8."
+                ),
+                source="IREE 3.14, compiled for ampere@vulkan; the pass does not depend on the target",
+                follows=("positive-size", "threads-divide-tile"),
+            )
+            for name, operand in (("lhs", op.lhs), ("rhs", op.rhs))
+            if operand.element == "i8"
+        )
+    )
+
+
+PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)
