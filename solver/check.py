@@ -11,7 +11,7 @@ from .bridge import term_of, terms_of, to_z3
 from .errors import TilesatError
 from .problem import Knob, Problem, Rule, Value, Values
 from .scalar import display, evaluate
-from .term import Node, Term, names_of
+from .term import Node, Term, names_of, nodes_of
 
 
 @attrs.frozen
@@ -123,23 +123,16 @@ def _broken(rules: Sequence[Rule], numbers: Mapping[str, int]) -> list[Rule]:
         return broken
     if any(rule.binding for rule in broken):
         # The verdict stands, and a rule that hangs on a zero divisor would only echo the zero's own.
-        undecided = [(rule, rest) for rule, rest in undecided if _is_opaque_or_open(rest)]
+        undecided = [(rule, rest) for rule, rest in undecided if _needs_z3(rest)]
     if undecided:
         with exclusive:
             broken += _refuted(undecided)
     return sorted(broken, key=rules.index)
 
 
-def _is_opaque_or_open(term: Term) -> bool:
-    stack, seen = [term], set()
-    while stack:
-        node = stack.pop()
-        if isinstance(node, Node) and node not in seen:
-            if node.names or node.op == "opaque":
-                return True
-            seen.add(node)
-            stack += node.args
-    return False
+def _needs_z3(term: Term) -> bool:
+    """Whether more than a zero divisor keeps the term from being a constant."""
+    return any(node.names or node.op == "opaque" for node in nodes_of([term]))
 
 
 def _refuted(undecided: list[tuple[Rule, Term]]) -> Iterator[Rule]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from .intervals import Bound, Intervals
 from .narrowing import EmptyError, narrow
 from .plan import Step, plan
 from .problem import Problem
-from .term import Node, Term, and_, bottom_up, eq, names_of, substitute, variable
+from .term import Node, Term, and_, eq, names_of, nodes_of, substitute, variable
 
 WIDEST = 2**32  # the join tries no more values of one variable than this
 _ENDLESS = 2**256  # a knob that z3 can push past this is taken to have no bound
@@ -45,7 +45,7 @@ class Layout:
         }
         self._booleans = {knob.name for knob in problem.knobs if knob.boolean}
         if hidden := frozenset().union(*map(names_of, terms)) - self.knobs:
-            self._booleans |= {node.data for node in _nodes(terms) if node.op == "bool"}
+            self._booleans |= {node.data for node in nodes_of(terms) if node.op == "bool"}
             self.domains |= {n: Domain(0, 1) if n in self._booleans else Domain() for n in sorted(hidden)}
         self._constraints = narrow(terms, self.domains)
         for name in list(self.domains):
@@ -68,7 +68,7 @@ class Layout:
     def may_divide_by_zero(self, constraints: Iterable[Node]) -> bool:
         return any(
             node.op == "opaque" or (node.op in ("div", "mod") and not self.intervals.sign(node.args[1]))
-            for node in _nodes(constraints)
+            for node in nodes_of(constraints)
         )
 
     def _open_constraints(self) -> list[Node]:
@@ -99,7 +99,7 @@ class Layout:
 
     def _group(self, names: list[str], constraints: list[Node]) -> Group:
         doubtful = [constraint for constraint in constraints if self.intervals(constraint)[2]]
-        if opaque := [node for node in _nodes(doubtful) if node.op == "opaque"]:
+        if opaque := [node for node in nodes_of(doubtful) if node.op == "opaque"]:
             with exclusive:
                 text = " ".join(opaque[0].data.formula.sexpr().split())
             obstacle = f"the fast engine does not evaluate {text if len(text) < 80 else text[:76] + ' ...'}"
@@ -157,11 +157,3 @@ class Layout:
             value = reached(term >= middle)
             low, high = (low, middle - 1) if value is None else (value, high)
         return low
-
-
-def _nodes(terms: Iterable[Term]) -> Mapping[Node, None]:
-    nodes: dict[Node, None] = {}
-    for term in terms:
-        for node in bottom_up(term, nodes):
-            nodes[node] = None
-    return nodes

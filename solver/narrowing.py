@@ -11,7 +11,7 @@ import numpy as np
 from .domain import EMPTY, Domain, divisors
 from .intervals import Intervals, isolate
 from .scalar import evaluate
-from .term import Node, Term, conjuncts, names_of, not_, substitute
+from .term import Node, Term, conjuncts, names_of, nodes_of, not_, substitute
 from .vector import array_of, sieve
 
 _FEW = 16  # the join tries this many values faster than they can be reasoned about
@@ -88,7 +88,7 @@ def _absorb(constraint: Node, domains: dict[str, Domain]) -> bool:
         domains[name] = Domain.of(value for value, kept in zip(domain.values, results, strict=True) if kept)
         return not any(isinstance(result, Node) for result in results)
     intervals = Intervals(domains)
-    if domain.size > _SIEVED or intervals(constraint) == (-inf, inf, True):
+    if domain.size > _SIEVED or any(node.op == "opaque" for node in nodes_of([constraint])):
         return False
     values = array_of(domain)
     kept, doubt = sieve([constraint], {name: values}, intervals)

@@ -1,10 +1,11 @@
 """SMT-LIB's operators over integers and Booleans, each as a builder of terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import combinations, pairwise
+from math import inf
 
-from .term import Term, add, and_, div, eq, ite, le, lt, mod, mul, ne, not_, or_, sub
+from .term import Term, add, and_, div, eq, is_boolean, ite, le, lt, mod, mul, ne, not_, or_, sub
 
 
 def _left(build: Callable[[Term, Term], Term]) -> Callable[..., Term]:
@@ -39,3 +40,27 @@ OPERATORS: dict[str, Callable[..., Term]] = {
     "xor": _left(ne),
     "ite": ite,
 }
+
+# The fewest and the most operands, and whether they are Boolean; None: either, if all are alike.
+_SIGNATURES: dict[str, tuple[int, float, bool | None]] = {
+    **dict.fromkeys(("+", "-", "*"), (1, inf, False)),
+    **dict.fromkeys(("div", "<=", "<", ">=", ">"), (2, inf, False)),
+    **dict.fromkeys(("=", "distinct"), (2, inf, None)),
+    **dict.fromkeys(("and", "or"), (1, inf, True)),
+    **dict.fromkeys(("=>", "xor"), (2, inf, True)),
+    "mod": (2, 2, False),
+    "abs": (1, 1, False),
+    "not": (1, 1, True),
+}
+
+
+def well_sorted(symbol: str, args: Sequence[Term]) -> bool:
+    """Whether the operator takes these operands. The builders themselves do not look."""
+    if symbol == "ite":
+        return len(args) == 3 and is_boolean(args[0]) and is_boolean(args[1]) == is_boolean(args[2])
+    fewest, most, boolean = _SIGNATURES[symbol]
+    if not fewest <= len(args) <= most:
+        return False
+    if boolean is None:
+        boolean = is_boolean(args[0])
+    return (not boolean) not in map(is_boolean, args)

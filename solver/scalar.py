@@ -11,7 +11,7 @@ from .bridge import to_z3
 from .term import Node, Term, bottom_up, euclidean_div, euclidean_mod, substitute
 
 _Function = Callable[[Any, Any], Any]
-_FUNCTIONS: dict[str, _Function] = {
+FUNCTIONS: dict[str, _Function] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": euclidean_div, "mod": euclidean_mod,
     "eq": operator.eq, "ne": operator.ne, "le": operator.le, "lt": operator.lt,
     "and": operator.and_, "or": operator.or_,
@@ -59,7 +59,7 @@ def _compile(root: Node) -> _Program:
             case _:
                 result = args[0]
                 for arg in args[1:]:
-                    result = step(_FUNCTIONS[node.op], result, arg)
+                    result = step(FUNCTIONS[node.op], result, arg)
         done[node] = result
     root.program = program
     return program

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .access import Deadline
+from .bridge import term_of
 from .check import encode, is_valid, to_value
 from .engines import by_join, by_z3
 from .errors import TilesatError
@@ -20,7 +21,8 @@ from .factor import Factor
 from .join import Table
 from .memory import require_memory
 from .problem import Knob, Problem, Value
-from .vector import Column, dtype_for
+from .term import substitute
+from .vector import Column, dtype_for, measured
 
 ENGINES = ("numpy", "z3")
 
@@ -122,6 +124,17 @@ class Space:
         for start in range(0, self.count, size):
             table = self._run(start, min(size, self.count - start))
             yield {n: table[n] if numbers else _decoded(knob, table[n]) for n, knob in self._knobs.items()}
+
+    def measure(self, name: str) -> Column:
+        """One of the problem's measures, such as shared_memory_bytes, for every config in order."""
+        if name not in self.problem.measures:
+            raise TilesatError(f"there is no measure {name!r}; there are: {', '.join(self.problem.measures)}")
+        require_memory(self.count, 2)
+        facts = {fact: value for fact, value in self.problem.facts.items() if fact not in self._knobs}
+        (term,) = substitute([term_of(self.problem.measures[name])], facts)
+        if isinstance(term, int) or not self.count:
+            return np.full(self.count, term if isinstance(term, int) else 0)
+        return np.concatenate([measured(term, chunk) for chunk in self.chunks(numbers=True)])
 
     def to_numpy(self, dtype: DTypeLike | None = None) -> Column:
         """A row per config and a column per knob, in the order of `names`.

@@ -44,6 +44,18 @@ def names_of(term: Term) -> frozenset[str]:
     return term.names if isinstance(term, Node) else NO_NAMES
 
 
+def is_boolean(term: Term) -> bool:
+    """Not for opaque terms, whose sort is their formula's."""
+    while isinstance(term, Node):
+        if term.op == "ite":
+            term = term.args[1]
+        elif term.op == "lookup":
+            term = term.data[1]
+        else:
+            return term.op not in ("int", "add", "sub", "mul", "div", "mod")
+    return term is True or term is False
+
+
 def _binary(op: str, a: Term, b: Term) -> Node:
     if not isinstance(b, Node):
         return Node(op, (a, b), names_of(a))
@@ -210,6 +222,15 @@ def bottom_up(root: Term, done: Mapping[Any, object]) -> Iterator[Node]:
             stack.pop()
             if node not in done:
                 yield node
+
+
+def nodes_of(terms: Iterable[Term]) -> Iterable[Node]:
+    """Every node of the terms, once, operands first."""
+    nodes: dict[Node, None] = {}
+    for term in terms:
+        for node in bottom_up(term, nodes):
+            nodes[node] = None
+    return nodes
 
 
 def substitute(terms: Iterable[Term], values: Mapping[str, int]) -> list[Term]:

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from .domain import Domain
 from .intervals import Bound, Intervals
-from .term import Node, Term, bottom_up
+from .scalar import display
+from .term import Node, Term, bottom_up, nodes_of
 
 Column: TypeAlias = NDArray[Any]
 Columns: TypeAlias = Mapping[str, Column]
@@ -52,6 +53,21 @@ def sieve(
             doubts = doubt if doubts is None else doubts | doubt
         kept = holds if kept is None else kept & holds
     return kept, doubts
+
+
+def measured(term: Node, columns: Columns) -> Column:
+    """The term's value in each row, as `display` gives it, in int64 or wider."""
+    domains = {name: Domain(int(column.min()), int(column.max())) for name, column in columns.items()}
+    rows = len(next(iter(columns.values())))
+    values, doubts = np.zeros(rows, object), np.ones(rows, bool)
+    if term.names <= domains.keys() and not any(node.op == "opaque" for node in nodes_of([term])):
+        evaluation = Evaluation(columns, Intervals(domains))
+        values = np.broadcast_to(evaluation(term), rows)
+        values = values.astype(np.result_type(np.int64, values))
+        doubts = np.broadcast_to(evaluation.doubts.get(term, False), rows)
+    for row in doubts.nonzero()[0]:
+        values[row] = display(term, {name: int(column[row]) for name, column in columns.items()})
+    return values
 
 
 class Evaluation:

@@ -1,0 +1,269 @@
+"""Python's numbers and strings as integer terms, with Python's arithmetic.
+
+An integer is a term. Anything else is a Choice: a table that Python itself has filled in, so floats
+round as they do in Python. Where knobs have no lists of values, or a table would be too large, a
+quotient is an exact Ratio.
+"""
+
+import ast
+import math
+from collections.abc import Callable, Collection, Mapping
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
+
+from ..solver.errors import TilesatError
+from ..solver.intervals import Bound, Intervals
+from ..solver.operators import OPERATORS
+from ..solver.scalar import FUNCTIONS as TERM_FUNCTIONS
+from ..solver.term import (
+    Node,
+    Term,
+    add,
+    div,
+    ite,
+    lookup,
+    lt,
+    member,
+    mod,
+    mul,
+    ne,
+    nodes_of,
+    not_,
+    or_,
+    sub,
+)
+from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS
+
+_LARGEST_TABLE = 2**16
+_SYMBOLS = {ast.Eq: "=", ast.NotEq: "distinct", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_EXACT = {ast.Add: add, ast.Sub: sub, ast.Mult: mul}
+
+
+class Choice(NamedTuple):
+    key: Term
+    outcomes: Mapping[int, Any]  # for each value of the key
+
+
+class Ratio(NamedTuple):
+    numerator: Term
+    denominator: Term  # positive
+
+
+Quantity: TypeAlias = Term | Choice | Ratio
+
+
+class _Range(NamedTuple):
+    low: Bound
+    high: Bound
+
+
+class _NoTableError(Exception):
+    pass
+
+
+def quantity(value: Any) -> Quantity:
+    return int(value) if isinstance(value, int) else Choice(0, {0: value})
+
+
+class Arithmetic:
+    """Operations on quantities. `needs` gathers what must hold for Python not to raise."""
+
+    def __init__(self, choices: Mapping[str, Collection[int]]) -> None:
+        self.needs: list[Term] = []
+        self.reached: Term = True  # when `and`, `or` and `if` let Python get this far
+        self._choices = choices
+        self._intervals = Intervals(_Ranges(choices))
+
+    def binary(self, op: type[ast.operator], a: Quantity, b: Quantity) -> Quantity:
+        if isinstance(a, Node | int) and isinstance(b, Node | int):
+            if op in _EXACT:
+                return _EXACT[op](a, b)
+            if op in (ast.FloorDiv, ast.Mod):
+                return self._floored(op, a, b)
+            if isinstance(b, int) and 0 <= b <= 64 and isinstance(a, Node):
+                if op is ast.Pow:
+                    return OPERATORS["*"](1, *[a] * b)
+                if op in (ast.LShift, ast.RShift):
+                    return (mul if op is ast.LShift else div)(a, 2**b)
+        try:
+            return self._integral(self._tabulate(ARITHMETIC[op], a, b))
+        except _NoTableError:
+            (n, d), (m, e) = _ratio(a), _ratio(b)
+        left, right = mul(n, e), mul(m, d)
+        if op in _EXACT:
+            return Ratio(mul(n, m) if op is ast.Mult else _EXACT[op](left, right), mul(d, e))
+        if op in (ast.FloorDiv, ast.Mod):
+            return Ratio(self._floored(op, left, right), mul(d, e) if op is ast.Mod else 1)
+        if op is not ast.Div:
+            raise _needs_lists()
+        if self._intervals.sign(right) > 0:
+            return Ratio(left, right)
+        self._need(ne(right, 0))
+        return Ratio(ite(lt(right, 0), sub(0, left), left), OPERATORS["abs"](right))
+
+    def compare(self, op: type[ast.cmpop], a: Quantity, b: Quantity) -> Term:
+        if op in _SYMBOLS and isinstance(a, Node | int) and isinstance(b, Node | int):
+            return OPERATORS[_SYMBOLS[op]](a, b)
+        try:
+            return _test(self._tabulate(COMPARISONS[op], a, b))
+        except _NoTableError:
+            if op not in _SYMBOLS:
+                raise _needs_lists() from None
+            (n, d), (m, e) = _ratio(a), _ratio(b)
+            return OPERATORS[_SYMBOLS[op]](mul(n, e), mul(m, d))
+
+    def truth(self, a: Quantity) -> Term:
+        if isinstance(a, Choice):
+            return _test(a)
+        return ne(a.numerator if isinstance(a, Ratio) else a, 0)
+
+    def select(self, condition: Term, a: Quantity, b: Quantity) -> Quantity:
+        if isinstance(a, Node | int) and isinstance(b, Node | int):
+            return ite(condition, a, b)
+        try:
+            which = Choice(ite(condition, 1, 0), {0: False, 1: True})
+            return self._tabulate(lambda first, x, y: x if first else y, which, a, b)
+        except _NoTableError:
+            (n, d), (m, e) = _ratio(a), _ratio(b)
+            return Ratio(ite(condition, n, m), ite(condition, d, e))
+
+    def call(self, name: str, args: list[Quantity]) -> Quantity:
+        if name in ("min", "max") and len(args) > 1:
+            best = args[0]
+            for arg in args[1:]:
+                best = self.select(self.compare(ast.Lt if name == "min" else ast.Gt, arg, best), arg, best)
+            return best
+        if name == "pow" and len(args) == 2:
+            return self.binary(ast.Pow, *args)
+        try:
+            return self.apply(FUNCTIONS[name], *args, exact=False)
+        except _NoTableError:
+            n, d = _ratio(args[0])
+        down, up = div(n, d), sub(0, div(sub(0, n), d))
+        results: dict[str, Quantity] = {
+            "abs": Ratio(OPERATORS["abs"](n), d),
+            "floor": down,
+            "ceil": up,
+            "int": ite(lt(n, 0), up, down),
+            "float": Ratio(n, d),
+        }
+        if name not in results or len(args) != 1:
+            raise _needs_lists()
+        return results[name]
+
+    def apply(self, function: Callable[..., Any], *args: Quantity, exact: bool = True) -> Quantity:
+        """Any function, through its table."""
+        try:
+            return self._integral(self._tabulate(function, *args))
+        except _NoTableError:
+            if exact:
+                raise _needs_lists() from None
+            raise
+
+    def _need(self, condition: Term) -> None:
+        self.needs.append(or_(not_(self.reached), condition))
+
+    def _floored(self, op: type[ast.operator], a: Term, b: Term) -> Term:
+        """Python rounds down; SMT rounds so that the remainder is never negative."""
+        build = div if op is ast.FloorDiv else mod
+        if self._intervals.sign(b) <= 0:
+            self._need(ne(b, 0))
+        if self._intervals(b)[0] >= 0:
+            return build(a, b)
+        mirrored = build(sub(0, a), sub(0, b))
+        return ite(lt(b, 0), mirrored if build is div else sub(0, mirrored), build(a, b))
+
+    def _integral(self, choice: Choice) -> Quantity:
+        if not all(isinstance(outcome, int) for outcome in choice.outcomes.values()):
+            return choice
+        table = {key: int(outcome) for key, outcome in choice.outcomes.items()}
+        return lookup(choice.key, table, next(iter(table.values()), 0))
+
+    def _tabulate(self, function: Callable[..., Any], *args: Quantity) -> Choice:
+        key: Term = 0
+        columns = []
+        for choice in map(self._choice, args):
+            distinct = {(type(outcome), outcome): outcome for outcome in choice.outcomes.values()}
+            rank = {typed: number for number, typed in enumerate(distinct)}
+            ranks = {entry: rank[type(outcome), outcome] for entry, outcome in choice.outcomes.items()}
+            key = add(mul(key, len(distinct)), lookup(choice.key, ranks, 0))
+            columns.append(distinct.values())
+        if math.prod(map(len, columns)) > _LARGEST_TABLE:
+            raise _NoTableError
+        outcomes, failures, mistake = {}, [], None
+        for entry, operands in enumerate(product(*columns)):
+            try:
+                outcomes[entry] = function(*operands)
+            except (ArithmeticError, ValueError, IndexError):
+                failures.append(entry)
+            except TypeError as error:
+                failures.append(entry)
+                mistake = error
+        if mistake and not outcomes:
+            raise TilesatError(str(mistake))
+        if failures:
+            self._need(not_(member(key, failures)))
+        return Choice(key, outcomes)
+
+    def _choice(self, a: Quantity) -> Choice:
+        if isinstance(a, Choice):
+            return a
+        if isinstance(a, Ratio):
+            raise _NoTableError
+        return Choice(a, {value: value for value in self._possible(a)})
+
+    def _possible(self, term: Term) -> Collection[int]:
+        """Every value that the term can take, and perhaps more."""
+        if isinstance(term, int):
+            return (term,)
+        known: dict[Node, Collection[int] | None] = {}
+        for node in nodes_of([term]):
+            args = [known[arg] if isinstance(arg, Node) else (arg,) for arg in node.args]
+            if node.op == "int":
+                known[node] = self._choices.get(node.data)
+            elif node.op == "lookup":
+                known[node] = {*node.data[0].values(), node.data[1]}
+            elif node.op not in ("add", "sub", "mul", "div", "mod", "ite"):
+                known[node] = (0, 1)
+            elif (a := args[-2]) is None or (b := args[-1]) is None or len(a) * len(b) > _LARGEST_TABLE:
+                known[node] = None
+            elif node.op == "ite":
+                known[node] = {*a, *b}
+            else:
+                function, divides = TERM_FUNCTIONS[node.op], node.op in ("div", "mod")
+                known[node] = {function(x, y) for x in a for y in b if y or not divides}
+        if (values := known[term]) is None:
+            raise _NoTableError
+        return sorted(values)
+
+
+class _Ranges(dict[str, _Range]):
+    def __init__(self, choices: Mapping[str, Collection[int]]) -> None:
+        self._choices = choices
+
+    def __missing__(self, name: str) -> _Range:
+        values = self._choices.get(name)
+        return _Range(min(values), max(values)) if values else _Range(-math.inf, math.inf)
+
+
+def _test(choice: Choice) -> Term:
+    return member(choice.key, [key for key, outcome in choice.outcomes.items() if outcome])
+
+
+def _ratio(a: Quantity) -> Ratio:
+    if not isinstance(a, Choice):
+        return a if isinstance(a, Ratio) else Ratio(a, 1)
+    for outcome in a.outcomes.values():
+        if not isinstance(outcome, int | float) or abs(outcome) == math.inf or outcome != outcome:
+            raise TilesatError(f"{outcome!r} is used as a number")
+    fractions = {key: Fraction(str(outcome + 0)) for key, outcome in a.outcomes.items()}
+    denominator = math.lcm(*[fraction.denominator for fraction in fractions.values()])
+    table = {key: int(fraction * denominator) for key, fraction in fractions.items()}
+    return Ratio(lookup(a.key, table, 0), denominator)
+
+
+def _needs_lists() -> TilesatError:
+    return TilesatError(
+        f"this works only on parameters with lists of values, up to {_LARGEST_TABLE:,} combinations of them"
+    )

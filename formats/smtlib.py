@@ -1,0 +1,202 @@
+"""SMT-LIB 2 over integers and Booleans, read and written."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count, islice
+
+import z3
+
+from ..solver.access import exclusive
+from ..solver.bridge import constant, formula_of, free_symbols
+from ..solver.errors import TilesatError
+from ..solver.formulas import user_rule
+from ..solver.operators import OPERATORS, well_sorted
+from ..solver.problem import Knob, Problem
+from ..solver.term import Term, is_boolean, variable
+from .sexpr import Sexpr, parse_commands, place, spans
+
+# Only these ever reach z3, whose other commands can read and write files.
+_STATEMENTS = frozenset(
+    ("assert", "declare-const", "declare-fun", "define-const", "define-fun", "define-fun-rec", "define-sort")
+)
+_SKIPPED = frozenset(("set-logic", "set-info", "set-option", "check-sat", "check-sat-using", "echo", "eval"))
+_SORTS = ("Int", "Bool")
+
+
+def read_smtlib(text: str, source: str) -> Problem:
+    """Each declared constant is a knob and each assertion a rule, with its `:named` name or rule-N."""
+    text = text.removeprefix("\ufeff")
+    commands = _statements(parse_commands(text, source), text, source)
+    knobs, names = [], []
+    for index, command in commands.items():
+        match command:
+            case ["assert", ["!", _, *attributes]] if ":named" in attributes[:-1]:
+                names.append(_bare(str(attributes[attributes.index(":named") + 1])))
+            case ["assert", *_]:
+                names.append(f"rule-{len(names) + 1}")
+            case ["declare-const", str(name), sort] | ["declare-fun", str(name), [], sort]:
+                if sort not in _SORTS:
+                    raise _error(text, source, index, f"{name} is not an Int or a Bool, as a knob must be")
+                if any(knob.name == _bare(name) for knob in knobs):
+                    raise _error(text, source, index, f"{name} is declared twice")
+                knobs.append(Knob(_bare(name), boolean=sort == "Bool"))
+    try:
+        formulas = [formula_of(term) for term in _Reader().assertions(commands.values())]
+    except (_NotPlainError, RecursionError):
+        formulas = _read_by_z3(text, source, commands)
+    if not knobs:
+        raise TilesatError(f"{source}: it declares no Int or Bool constant, so there is no knob")
+    rules = [user_rule(name, formula, source=source) for name, formula in zip(names, formulas, strict=True)]
+    return Problem(knobs=tuple(knobs), rules=tuple(rules))
+
+
+def _statements(commands: Sequence[Sexpr], text: str, source: str) -> dict[int, list[Sexpr]]:
+    """The commands that state the problem, by their places among all."""
+    statements = {}
+    ended = False
+    for index, command in enumerate(commands):
+        if not isinstance(command, list) or not command or not isinstance(head := command[0], str):
+            raise _error(text, source, index, "expected a command, such as (assert ...)")
+        if head in _STATEMENTS:
+            if ended:
+                raise _error(text, source, index, "a second problem starts here; a file holds one space")
+            statements[index] = command
+        elif head == "exit":
+            break
+        elif head == "reset":
+            ended = bool(statements)
+        elif head not in _SKIPPED and not head.startswith("get-"):
+            cause = f"the command {head} is not read: a space is declarations, definitions and assertions"
+            raise _error(text, source, index, cause)
+    return statements
+
+
+def _error(text: str, source: str, command: int, cause: str) -> TilesatError:
+    start, _ = next(islice(spans(text, source), command, None))
+    return TilesatError(f"{place(text, start, source)}: {cause}")
+
+
+def _bare(symbol: str) -> str:
+    return symbol[1:-1] if symbol[0] == "|" else symbol
+
+
+class _NotPlainError(Exception):
+    """The text is beyond the reader below, or wrong. z3 reads it, and says which."""
+
+
+class _Reader:
+    """Reads plain integer arithmetic several times faster than z3 can hand it over."""
+
+    def __init__(self) -> None:
+        self._scope: dict[str, Term] = {"true": True, "false": False}
+
+    def assertions(self, commands: Iterable[list[Sexpr]]) -> list[Term]:
+        terms = []
+        for command in commands:
+            match command:
+                case ["assert", body] if is_boolean(term := self._term(body)):
+                    terms.append(term)
+                case ["declare-const", str(name), sort] | ["declare-fun", str(name), [], sort]:
+                    self._define(name, variable(_bare(name), boolean=sort == "Bool"))
+                case ["define-const", str(name), sort, body] | ["define-fun", str(name), [], sort, body]:
+                    if sort != _SORTS[is_boolean(term := self._term(body))]:
+                        raise _NotPlainError
+                    self._define(name, term)
+                case _:
+                    raise _NotPlainError
+        return terms
+
+    def _define(self, name: str, term: Term) -> None:
+        if _bare(name) in self._scope or _bare(name) in OPERATORS or _bare(name)[:1].isdigit():
+            raise _NotPlainError
+        self._scope[_bare(name)] = term
+
+    def _term(self, expression: Sexpr) -> Term:
+        if isinstance(expression, str):
+            term = self._scope.get(expression)
+            if term is not None:
+                return term
+            if expression.isascii() and expression.removeprefix("-").isdigit() and len(expression) < 1000:
+                return int(expression)
+            if _bare(expression) not in self._scope:
+                raise _NotPlainError
+            return self._scope[_bare(expression)]
+        if expression and isinstance(head := expression[0], str) and head in OPERATORS:
+            args = [self._term(arg) for arg in expression[1:]]
+            if not well_sorted(head, args):
+                raise _NotPlainError
+            return OPERATORS[head](*args)
+        match expression:
+            case ["let", list(bindings), body]:
+                return self._let(bindings, body)
+            case ["!", body, ":named", str(name)]:
+                self._define(name, term := self._term(body))
+                return term
+        raise _NotPlainError
+
+    def _let(self, bindings: list[Sexpr], body: Sexpr) -> Term:
+        bound = {}
+        for binding in bindings:
+            if isinstance(binding, str) or len(binding) != 2 or not isinstance(binding[0], str):
+                raise _NotPlainError
+            bound[_bare(binding[0])] = self._term(binding[1])
+        shadowed = {name: self._scope[name] for name in bound if name in self._scope}
+        self._scope |= bound
+        term = self._term(body)
+        for name in bound:
+            del self._scope[name]
+        self._scope |= shadowed
+        return term
+
+
+@exclusive
+def _read_by_z3(text: str, source: str, commands: Iterable[int]) -> list[z3.BoolRef]:
+    """z3 is given only the chosen commands, each on its own line and column."""
+    places, parts, end = list(spans(text, source)), [], 0
+    for index in commands:
+        start, stop = places[index]
+        parts += [re.sub(r"[^\n]", " ", text[end:start]), text[start:stop].replace("\0", " ")]
+        end = stop
+    try:
+        return list(z3.parse_smt2_string("".join(parts)))
+    except z3.Z3Exception as error:
+        report = error.value.decode(errors="replace") if isinstance(error.value, bytes) else str(error.value)
+        first = re.search(r'line (\d+) column (\d+): (.*?)(?:"\))?$', report, re.MULTILINE)
+        where, cause = (f":{first[1]}:{first[2]}", first[3]) if first else ("", report)
+        raise TilesatError(f"{source}{where}: {cause.strip()}") from None
+
+
+@exclusive
+def write_smtlib(problem: Problem) -> str:
+    """A script whose models, over the knobs, are the problem's configs. Warnings are left out."""
+    rules = [rule for rule in problem.rules if rule.binding]
+    knobs = {knob.name for knob in problem.knobs}
+    others = [s for s in free_symbols(rule.formula for rule in rules) if s.name() not in knobs]
+    taken = knobs | {symbol.name() for symbol in others} | OPERATORS.keys() | {"true", "false"}
+
+    def assertion(formula: z3.BoolRef, rule_id: str) -> str:
+        # A name is a symbol like any other, so it may be given only once.
+        stem = re.sub(r"[|\\\s]", " ", rule_id)
+        name = next(n for n in (stem if i == 1 else f"{stem}.{i}" for i in count(1)) if n not in taken)
+        taken.add(name)
+        # z3 prints a conjunction of nothing as a bare `and`, which it does not read back.
+        body = z3.substitute(formula, (z3.And([]), constant(True)), (z3.Or([]), constant(False))).sexpr()
+        body = body.replace("\n", "\n  ")
+        return f"(assert (! {body} :named {z3.Bool(name).sexpr()}))"
+
+    lines = ["; The knobs"]
+    for knob in problem.knobs:
+        lines.append(f"(declare-const {knob.variable.sexpr()} {knob.variable.sort().sexpr()})")
+        if knob.labels:
+            lines += [f";   {index} is {label!r}" for index, label in enumerate(knob.labels)]
+            within = z3.And(knob.variable >= 0, knob.variable < len(knob.labels))
+            lines.append(assertion(within, f"values-of-{knob.name}"))
+    if facts := [symbol() for symbol in others if symbol.name() in problem.facts]:
+        lines.append("; The facts")
+    for fact in facts:
+        value = constant(problem.facts[fact.decl().name()])
+        lines.append(f"(define-fun {fact.sexpr()} () {value.sort().sexpr()} {value.sexpr()})")
+    if helpers := [symbol.sexpr() for symbol in others if symbol.name() not in problem.facts]:
+        lines += ["; Helpers, which are no part of a config", *helpers]
+    lines += ["; The rules", *[assertion(rule.formula, rule.id) for rule in rules], "(check-sat)"]
+    return "\n".join(lines) + "\n"
