@@ -10,11 +10,13 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import TypeAlias
 
 from ..solver.errors import TilesatError
 from .runner.folder import Record
@@ -31,6 +33,8 @@ _FLAGS = (
     f"--mlir-print-ir-after={_CONFIGURED}",
     *(f"--mlir-print-ir-before={name}" for name in (_ALLOCATED, _EXPORTED, _DISPATCHED)),
 )
+
+Compiled: TypeAlias = tuple[Record, bytes | None]  # what became of a text, and its module, compressed
 
 _running: set[int] = set()
 
@@ -51,17 +55,15 @@ def find_compiler() -> tuple[Path, str]:
     return Path(str(package.locate_file("iree/compiler/_mlir_libs/iree-compile"))), package.version
 
 
-def compile_module(text: str, flags: list[str], timeout: float, version: str) -> tuple[Record, bytes | None]:
-    """What became of `text`, and the module, compressed, if there is one."""
+def compile_module(text: str, flags: list[str], timeout: float, version: str) -> Compiled:
     binary, installed = find_compiler()
     if installed != version:
         raise TilesatError(f"a worker has IREE {installed}, where this machine has {version}")
     with tempfile.TemporaryDirectory(prefix="tilesat-") as folder:
         source, module, log = (Path(folder, name) for name in ("case.mlir", "case.vmfb", "log"))
         source.write_text(text)
-        start = time.monotonic()
-        status = _call([str(binary), *flags, *_FLAGS, source.name, "-o", module.name], log, timeout)
-        record = {"seconds": round(time.monotonic() - start, 2), **_read_log(log.read_text(errors="replace"))}
+        status, seconds = _call([str(binary), *flags, *_FLAGS, source.name, "-o", module.name], log, timeout)
+        record = {"seconds": round(seconds, 2), **_read_log(log.read_text(errors="replace"))}
         if status == 0:
             return record | {"outcome": "compiles", "detail": ""}, gzip.compress(module.read_bytes())
     if status is None:
@@ -79,34 +81,41 @@ def compile_module(text: str, flags: list[str], timeout: float, version: str) ->
 
 
 def kill_compiles() -> None:
-    """End the compiles that this process has started."""
+    """End the compiles that this process has started. They raise, and so leave no result."""
     for group in list(_running):
+        _running.discard(group)
         _kill(group)
 
 
-def _call(command: list[str], log: Path, timeout: float) -> int | None:
+def _call(command: list[str], log: Path, timeout: float) -> tuple[int | None, float]:
+    """The exit status, or None past the time limit, and the CPU time."""
     # In a session of its own, the compiler can be killed with the linker that it starts, and Ctrl-C at the
     # terminal is not recorded as its crash.
-    with (
-        log.open("wb") as file,
-        subprocess.Popen(
+    with log.open("wb") as file:
+        process = subprocess.Popen(
             command,
             cwd=log.parent,
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,
             start_new_session=True,
-        ) as process,
-    ):
+        )
+    deadline, timer = time.monotonic() + timeout, threading.Timer(timeout, _kill, [process.pid])
+    try:
         _running.add(process.pid)
-        try:
-            return process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            _running.discard(process.pid)
-            if process.returncode is None:
-                _kill(process.pid)
+        timer.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.pid not in _running:
+            raise InterruptedError("the compile was stopped")
+    finally:
+        timer.cancel()
+        _running.discard(process.pid)
+        if process.returncode is None:
+            _kill(process.pid)
+            process.wait()
+    late = process.returncode == -signal.SIGKILL and time.monotonic() >= deadline
+    return None if late else process.returncode, usage.ru_utime + usage.ru_stime
 
 
 def _kill(group: int) -> None:
@@ -130,6 +139,7 @@ def _read_log(log: str) -> Record:
         "detail": error[1][:400] if error else "",
         # Over all the kernels of the module: IREE's default config may split an op into several.
         "kernel": {
+            "cooperative_matrices": any("spirv.KHR.CooperativeMatrix" in dump for dump in dumps[_EXPORTED]),
             "shared_memory_bytes": shared,
             "workgroup_size": _largest(re.findall(r"workgroup_size = \[(.*?)\]", "".join(exports)), r"(\d+)"),
             "workgroup_count": _largest(dispatches, r"%c(\d+)"),

@@ -9,6 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 Record: TypeAlias = dict[str, Any]
 
 
+def settled(record: Record, timeout: float) -> bool:
+    """Whether trying again under this time limit would tell nothing new."""
+    return bool(record["outcome"] != "not run" and record.get("timeout", timeout) >= timeout)
+
+
 class Journal(NamedTuple):
     """Records, a line of JSON each, that stay readable however their writer was stopped."""
 

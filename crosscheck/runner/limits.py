@@ -4,7 +4,6 @@ import ctypes
 import math
 import re
 import struct
-import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ class Limits(NamedTuple):
     workgroup_size: tuple[int, ...]
     workgroup_count: tuple[int, ...]
     subgroup_sizes: tuple[int, ...] = ()  # empty if any will do
+    cooperative_matrices: bool = True
 
     def excess(self, kernel: Record) -> str | None:
         """Why this kernel must not be launched, if so."""
@@ -35,6 +35,8 @@ class Limits(NamedTuple):
         if self.subgroup_sizes and kernel["subgroup_size"] not in (None, *self.subgroup_sizes):
             offered = " or ".join(map(str, self.subgroup_sizes))
             return f"needs subgroups of {kernel['subgroup_size']}; the device has {offered}"
+        if kernel.get("cooperative_matrices") and not self.cooperative_matrices:
+            return "needs cooperative matrices, which the device lacks"
         return None
 
 
@@ -51,7 +53,7 @@ _DEVICE_NAME, _MAX_COMPUTE_SHARED_MEMORY_SIZE = 20, 512
 
 
 def _vulkan_devices(description: str) -> Iterator[tuple[str, Limits]]:
-    vulkan = ctypes.CDLL("vulkan-1.dll" if sys.platform == "win32" else "libvulkan.so.1")
+    vulkan = ctypes.CDLL("libvulkan.so.1")
     create_info = ctypes.create_string_buffer(struct.pack("I", 1), 64)  # a VkInstanceCreateInfo of defaults
     instance, count, devices = ctypes.c_void_p(), ctypes.c_uint32(64), (ctypes.c_void_p * 64)()
     if vulkan.vkCreateInstance(create_info, None, ctypes.byref(instance)):
@@ -60,19 +62,20 @@ def _vulkan_devices(description: str) -> Iterator[tuple[str, Limits]]:
         return
     bounds = [int(size) for size in re.findall(r"m(?:in|ax)SubgroupSize=(\d+)", description)]
     subgroups = tuple(2**n for n in range(8) if bounds and min(bounds) <= 2**n <= max(bounds))
+    matrices = "cooperativeMatrix=no" not in description
     for device in devices[: count.value]:
         properties = ctypes.create_string_buffer(824)
         vulkan.vkGetPhysicalDeviceProperties(ctypes.c_void_p(device), properties)
         # maxComputeSharedMemorySize, maxComputeWorkGroupCount, ...Invocations and ...Size
         values = struct.unpack_from("8I", properties, _MAX_COMPUTE_SHARED_MEMORY_SIZE)
         name = properties.raw[_DEVICE_NAME:].partition(b"\0")[0].decode()
-        yield name, Limits(values[0], values[4], values[5:], values[1:4], subgroups)
+        yield name, Limits(values[0], values[4], values[5:], values[1:4], subgroups, matrices)
 
 
 # The library, its functions' prefix, and the numbers of these attributes in cuda.h and hip_runtime_api.h:
 # shared memory per block (with opt-in), threads per block, block dimensions, grid dimensions.
 _COMPUTE_APIS = {
-    "cuda": ("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1", "cu", (97, 1, 2, 3, 4, 5, 6, 7)),
+    "cuda": ("libcuda.so.1", "cu", (97, 1, 2, 3, 4, 5, 6, 7)),
     "hip": ("libamdhip64.so", "hip", (74, 56, 26, 27, 28, 29, 30, 31)),
 }
 

@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 
-from .folder import Folder, Record
+from .folder import Folder, Record, settled
 
 _START_SECONDS = 120
 
@@ -60,7 +60,7 @@ class _Worker:
         if line:
             return dict(json.loads(line))
         if timeout is not None and time.monotonic() - start >= timeout:
-            return {"outcome": "hang", "detail": f"no result after {timeout:g} s"}
+            return {"outcome": "hang", "detail": f"no result after {timeout:g} s", "timeout": timeout}
         status = self.process.wait()
         self.log.seek(0)
         last = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -95,7 +95,7 @@ class Runner:
 
     def pending(self, compiles: Iterable[Record]) -> list[Record]:
         """Those that have a module for this device's API and have not run on it yet."""
-        done = {key for key, record in self.journal.read().items() if record["outcome"] != "not run"}
+        done = {key for key, record in self.journal.read().items() if settled(record, self._timeout)}
         return [
             record
             for record in compiles

@@ -37,12 +37,19 @@ DTYPES: dict[str, Any] = {
 
 
 def why_no_reference(op: Record) -> str | None:
-    if op["epilogue"]:
-        return "there is no reference for a fused epilogue"
-    for name in ("lhs", "rhs", "out"):
-        if op[name]["element"] not in DTYPES:
-            return f"there is no reference for {op[name]['element']}"
-    return None
+    operands = [op["lhs"], op["rhs"], op["out"], *_fused(op)]
+    unknown = [operand["element"] for operand in operands if operand["element"] not in DTYPES]
+    return f"there is no reference for {unknown[0]}" if unknown else None
+
+
+def _fused(op: Record) -> list[Record]:
+    """The epilogue's inputs, then its result."""
+    return [*op["epilogue"]["inputs"], op["epilogue"]["result"]] if op["epilogue"] else []
+
+
+def _typed(values: Array, operand: Record) -> Array:
+    # Indexing a table is several times faster than NumPy's conversion to the narrow floats.
+    return np.array([0, 1, -1]).astype(DTYPES[operand["element"]])[values]
 
 
 def largest_count(element: str) -> int:
@@ -62,7 +69,7 @@ class Reference:
         self.reductions = [loop for loop in range(len(self.sizes)) if loop not in self.parallel]
         random = np.random.default_rng(0)
         names = ("lhs", "rhs", "out") if op["accumulates"] else ("lhs", "rhs")
-        self.inputs = {name: random.integers(-1, 2, self._shape(name), np.int8) for name in names}
+        self.inputs = {name: random.integers(-1, 2, self._shape(op[name]), np.int8) for name in names}
         self._thin(random)
         self.result = self._product() + self.inputs.get("out", np.int8(0))
 
@@ -81,14 +88,32 @@ class Reference:
             result = result * self._along("out", loop, signs)
             for name in {factor, "out"} & inputs.keys():
                 inputs[name] = inputs[name] * self._along(name, loop, signs)
-        # Indexing a table is several times faster than NumPy's conversion to the narrow floats.
-        tables = {name: np.array([0, 1, -1]).astype(DTYPES[self.op[name]["element"]]) for name in inputs}
-        return [tables[name][values] for name, values in inputs.items()], result
+        arguments = [_typed(values, self.op[name]) for name, values in inputs.items()]
+        if self.op["epilogue"]:
+            added, result = self._epilogue(result, random)
+            arguments += added
+        return arguments, result
+
+    def _epilogue(self, result: Array, random: np.random.Generator) -> tuple[list[Array], Array]:
+        """The stand-in that tilesat compiles: it adds its inputs or, with nothing else to do, doubles."""
+        *operands, final = _fused(self.op)
+        if not operands and final["element"] == self.op["out"]["element"]:
+            result = result * 2
+        arguments, total = [], np.zeros(self._shape(final), np.float32)
+        view = self._by_loops(final, total, self.parallel)
+        view += self._by_loops(self.op["out"], result, self.parallel)
+        for operand in operands:
+            values = random.integers(-1, 2, self._shape(operand), np.int8)
+            view += self._by_loops(operand, values, self.parallel)
+            arguments.append(_typed(values, operand))
+        return arguments, total
 
     def _thin(self, random: np.random.Generator) -> None:
         """Zero all but every n-th term of each sum, from a different start in each column."""
         terms = math.prod(self.sizes[loop] for loop in self.reductions)
-        step = -(-terms // (largest_count(self.op["out"]["element"]) - 1))
+        fused = _fused(self.op)
+        room = min(largest_count(operand["element"]) for operand in [self.op["out"], *fused[-1:]])
+        step = -(-terms // max(1, (room - 1 - len(fused)) // (2 if fused else 1)))
         if step == 1:
             return
         # A convolution's filter, unlike its image, has a dimension for each reduction loop.
@@ -113,20 +138,21 @@ class Reference:
         rows = [loop for loop in self.parallel if loop not in right]
         columns = [loop for loop in self.parallel if loop not in left and loop in right]
 
-        lhs = self._by_loops("lhs", self.inputs["lhs"].astype(np.float32), window + batch + rows + inner)
-        rhs = self._by_loops("rhs", self.inputs["rhs"].astype(np.float32), window + batch + inner + columns)
-        result = np.zeros(self._shape("out"), np.float32)
-        view = self._by_loops("out", result, batch + rows + columns)
+        lhs, rhs = (self.inputs[name].astype(np.float32) for name in ("lhs", "rhs"))
+        lhs = self._by_loops(self.op["lhs"], lhs, window + batch + rows + inner)
+        rhs = self._by_loops(self.op["rhs"], rhs, window + batch + inner + columns)
+        result = np.zeros(self._shape(self.op["out"]), np.float32)
+        view = self._by_loops(self.op["out"], result, batch + rows + columns)
         for at in itertools.product(*(range(self.sizes[loop]) for loop in window)):
             a = lhs[at].reshape(self._count(batch), self._count(rows), -1)
             b = rhs[at].reshape(self._count(batch), -1, self._count(columns))
             view += (a @ b).reshape(view.shape)
         return result
 
-    def _by_loops(self, name: str, values: Array, loops: Sequence[int]) -> Array:
+    def _by_loops(self, operand: Record, values: Array, loops: Sequence[int]) -> Array:
         """A view of an operand with one axis per loop."""
         strides = dict.fromkeys(range(len(self.sizes)), 0)
-        for stride, index in zip(values.strides, self.op[name]["indices"], strict=True):
+        for stride, index in zip(values.strides, operand["indices"], strict=True):
             for loop, step in index:
                 strides[loop] += stride * step
         return as_strided(values, [self.sizes[loop] for loop in loops], [strides[loop] for loop in loops])
@@ -143,8 +169,8 @@ class Reference:
     def _loops(self, name: str) -> list[int]:
         return [loop for index in self.op[name]["indices"] for loop, _ in index]
 
-    def _shape(self, name: str) -> list[int]:
-        indices = self.op[name]["indices"]
+    def _shape(self, operand: Record) -> list[int]:
+        indices = operand["indices"]
         return [1 + sum((self.sizes[loop] - 1) * step for loop, step in index) for index in indices]
 
     def _count(self, loops: Iterable[int]) -> int:

@@ -1,0 +1,101 @@
+"""tilesat crosscheck."""
+
+import signal
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from ..solver.errors import TilesatError
+from .options import output_options, request_options, stride_option
+from .status import NOT_MODELLED, REJECTED, complain
+
+
+@click.command("crosscheck")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.option(
+    "--sample", type=click.IntRange(0), metavar="N", help="Valid configs per op [20, or a file's own]."
+)
+@click.option(
+    "--near-misses", type=click.IntRange(0), metavar="N", help="Invalid ones per op [a quarter of that]."
+)
+@click.option("--seed", type=int, default=0, help="Of the sample.")
+@click.option("--each-target", is_flag=True, help="Sample each target's own space, not what is valid on all.")
+@click.option("--run", is_flag=True, help="Also run each kernel, and compare it with NumPy.")
+@click.option("--run-on", metavar="URI", help="Run on this device: vulkan://1, cuda://0.")
+@click.option("--portable", is_flag=True, help="Prepare the folder for running on another machine.")
+@click.option(
+    "--folder", default="tilesat-crosscheck", metavar="DIR", show_default=True, help="Keeps all results."
+)
+@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Processes at a time [one per core].")
+@click.option("--scheduler", metavar="ADDRESS", help="Compile on the workers of this Dask scheduler.")
+@request_options
+@stride_option
+@output_options("json", "jsonl", "csv")
+def command(
+    inputs: tuple[str, ...],
+    run: bool,
+    run_on: str | None,
+    scheduler: str | None,
+    stride: int | None,
+    form: str,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Compile and run configs, and report where the verdicts disagree.
+
+    It takes the configs of each INPUT, or samples its space. With no INPUT, it judges again all that the
+    folder holds. An interrupted run resumes when the command is repeated.
+
+    \b
+    Exit status:
+      1  a valid config failed
+      3  none did, but some config could not be judged
+    """
+    from ..crosscheck.report import Agreement
+    from ..crosschecking import cross_check
+    from ..inputs import load
+    from ..render.crosscheck import records, summary
+    from ..render.tables import serialized
+    from .output import emit
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no compiler outlives the command
+    loaded = [load(each, stride=stride) for each in inputs]
+    with _executor(scheduler) as executor:
+        report = cross_check(loaded, run=run_on or run, executor=executor, progress=True, **options)
+    for notice in report.notices:
+        complain(notice, "note")
+    emit([summary(report)] if form == "table" else serialized(records(report), form), output)
+    if report.false_accepts:
+        raise SystemExit(REJECTED)
+    if report.having(Agreement.INCONCLUSIVE):
+        raise SystemExit(NOT_MODELLED)
+
+
+# Here the shared option limits what takes the time: not a search, but the compiler and the device.
+_timeout = next(option for option in command.params if option.name == "timeout")
+assert isinstance(_timeout, click.Option)
+_timeout.default, _timeout.help = 60, "For each compile and each run [60]."
+
+
+@contextmanager
+def _executor(scheduler: str | None) -> Iterator[Executor | None]:
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise TilesatError(
+            "--scheduler needs Dask, which is not installed: pip install 'tilesat[dask]'"
+        ) from None
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TilesatError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        if not client.nthreads():
+            complain(f"waiting for a worker to join {scheduler}", "note")
+        yield client.get_executor(pure=False)

@@ -1,0 +1,132 @@
+"""Compiles and runs the cases that a folder does not hold yet."""
+
+import shutil
+from collections.abc import Collection, Generator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+from queue import SimpleQueue
+from typing import NoReturn
+
+import attrs
+from tqdm import tqdm
+
+from ..solver.errors import TilesatError
+from ..targets.flags import compiler_flags
+from . import runner
+from .cases import Case, case_record
+from .compiler import Compiled, compile_module, kill_compiles, require
+from .report import CrossCheck, collect
+from .reproducers import write_reproducers
+from .runner.folder import Folder, settled
+from .runner.pool import DeviceError, Runner
+
+# Enough to keep a large cluster busy, without handing it a whole space at once.
+_IN_FLIGHT = 2048
+# Each process that runs modules takes memory on the device, and a GPU runs one kernel at a time anyway.
+_MOST_RUNNERS = 8
+
+
+@attrs.frozen
+class Campaign:
+    folder: Folder
+    version: str
+    executor: Executor | None
+    jobs: int
+    timeout: float
+    progress: bool
+
+    def check(
+        self, cases: Mapping[str, Case], *, allow: Collection[str], run: bool | str, portable: bool
+    ) -> CrossCheck:
+        work = dict(cases)
+        if run or portable:
+            controls = {(case.op, case.target, case.formed): case.control for case in cases.values()}
+            work = {case.key(self.version): case for case in controls.values()} | work
+        try:
+            with ExitStack() as stack:
+                # Opened first, so that a missing device is known before the compiles and not after.
+                devices = [stack.enter_context(self._open(uri)) for uri in _device_uris(run, cases)]
+                (self.folder.path / "modules").mkdir(parents=True, exist_ok=True)
+                if portable:
+                    self._copy_runner()
+                self._compile(work)
+                for device in devices:
+                    self._run(work, device)
+            results = collect(cases, self.folder, allow)
+            reproducers = write_reproducers(results, self.folder, self.version)
+        except DeviceError as error:
+            raise TilesatError(f"{error}. To run on another machine, compile with --portable") from None
+        except OSError as error:
+            raise TilesatError(f"{error.filename or self.folder.path}: {error.strerror}") from None
+        return CrossCheck(
+            results=results, compiler=self.version, folder=self.folder.path, reproducers=reproducers
+        )
+
+    def _open(self, uri: str) -> Runner:
+        require("iree-base-runtime")
+        return Runner(self.folder, uri, jobs=min(self.jobs, _MOST_RUNNERS), timeout=self.timeout)
+
+    def _copy_runner(self) -> None:
+        """Make `python -m runner` work in the folder."""
+        source, ignore = Path(runner.__file__).parent, shutil.ignore_patterns("__pycache__")
+        shutil.copytree(source, self.folder.path / "runner", ignore=ignore, dirs_exist_ok=True)
+
+    def _compile(self, cases: Mapping[str, Case]) -> None:
+        done = {key for key, record in self.folder.compiles.read().items() if settled(record, self.timeout)}
+        waiting = {key: case for key, case in cases.items() if key not in done}
+        with ExitStack() as stack:
+            bar = stack.enter_context(self._bar("compile", len(cases), len(waiting)))
+            executor = self.executor or stack.enter_context(ThreadPoolExecutor(self.jobs))
+            for key, (record, module) in stack.enter_context(closing(self._compiled(waiting, executor))):
+                case = waiting[key]
+                if module and (record["applied"] or case.config is None):
+                    self.folder.module(key).write_bytes(module)
+                self.folder.compiles.append(
+                    {"key": key} | record | case_record(case, self.version, self.folder)
+                )
+                bar.update()
+
+    def _compiled(
+        self, cases: Mapping[str, Case], executor: Executor
+    ) -> Generator[tuple[str, Compiled], None, None]:
+        waiting = iter(cases.items())
+        keys: dict[Future[Compiled], str] = {}
+        finished: SimpleQueue[Future[Compiled]] = SimpleQueue()
+        try:
+            for _ in cases:
+                for key, case in islice(waiting, _IN_FLIGHT - len(keys)):
+                    flags = compiler_flags(case.target)
+                    future = executor.submit(compile_module, case.text, flags, self.timeout, self.version)
+                    keys[future] = key
+                    future.add_done_callback(finished.put)
+                future = finished.get()
+                yield keys.pop(future), future.result()
+        except TilesatError:
+            raise
+        except Exception as error:  # a compile's own failure is a result, so this is the executor's
+            raise TilesatError(f"the executor failed; the results so far are kept: {error!r}") from error
+        finally:
+            running = [future for future in reversed(keys) if not future.cancel()]
+            while isinstance(executor, ThreadPoolExecutor) and wait(running, timeout=0.05).not_done:
+                kill_compiles()
+
+    def _run(self, keys: Collection[str], device: Runner) -> None:
+        waiting = device.pending(record for key, record in self.folder.compiles.read().items() if key in keys)
+        with self._bar("run", len(waiting), len(waiting)) as bar, closing(device.run(waiting)) as results:
+            for _ in results:
+                bar.update()
+
+    def _bar(self, name: str, total: int, waiting: int) -> "tqdm[NoReturn]":
+        hidden = None if self.progress and waiting else True  # None: shown on a terminal
+        return tqdm(desc=name, total=total, initial=total - waiting, unit="config", disable=hidden)
+
+
+def _device_uris(run: bool | str, cases: Mapping[str, Case]) -> list[str]:
+    apis = sorted({case.target.api for case in cases.values()})
+    if not isinstance(run, str):
+        return apis if run else []
+    if run.partition("://")[0] not in apis:
+        raise TilesatError(f"the device {run} runs none of these modules: they are for {' and '.join(apis)}")
+    return [run]

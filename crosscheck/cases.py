@@ -1,0 +1,106 @@
+"""A case is one op, one target and one config; its key names everything that a compile depends on."""
+
+import hashlib
+import json
+from functools import cache
+
+import attrs
+import cattrs
+
+from ..encodings.config import Config
+from ..encodings.op import Op
+from ..formats.devices.load import load_target
+from ..formats.devices.toml_file import write_toml
+from ..formats.files import write_atomically
+from ..formats.mlir.config import compilation_info, parse_compilation_info
+from ..formats.mlir.module import module_text
+from ..targets.builtin import TargetNameError, builtin_target
+from ..targets.flags import compiler_flags
+from ..targets.target import Target
+from .runner.folder import Folder, Record
+
+
+@attrs.frozen
+class Case:
+    op: Op
+    target: Target
+    config: Config | None  # None is the control: IREE chooses
+    origin: str = attrs.field(kw_only=True)  # "sample", "near miss", "control", or a place in a file
+    # Whether the op is compiled inside a formed dispatch, where IREE folds none of its loops away.
+    formed: bool = attrs.field(default=False, kw_only=True)
+
+    @property
+    def control(self) -> "Case":
+        return attrs.evolve(self, config=None, origin="control")
+
+    @property
+    def text(self) -> str:
+        text = module_text(self.op, self.config)
+        if not self.formed:
+            return text
+        signature, *body, last, end = text.splitlines()
+        result = last.partition(" : ")[2]
+        lines = [
+            signature,
+            f"  %dispatch = flow.dispatch.region -> ({result}) {{",
+            *(f"  {line}" for line in [*body, last.replace("return", "flow.return", 1)]),
+            "  }",
+            f"  return %dispatch : {result}",
+            end,
+        ]
+        return "\n".join(lines) + "\n"
+
+    def key(self, version: str) -> str:
+        return _digest(json.dumps([self.text, compiler_flags(self.target), self.target.name, version]))
+
+
+def case_record(case: Case, version: str, folder: Folder) -> Record:
+    """The case as the runner and `recorded_cases` read it. A target that is not built in is saved too."""
+    return {
+        "control": case.control.key(version),
+        "compiler": version,
+        "origin": case.origin,
+        "target": case.target.name,
+        "target_file": _save(case.target, folder),
+        "api": case.target.api,
+        "op": attrs.asdict(case.op),
+        "formed": case.formed,
+        "compilation_info": compilation_info(case.config) if case.config else None,
+    }
+
+
+def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
+    """By key, the configs that this version of IREE has compiled into the folder."""
+
+    @cache
+    def target(name: str, file: str | None) -> Target:
+        return load_target(folder.path / file if file else name)
+
+    return {
+        key: Case(
+            cattrs.structure(record["op"], Op),
+            target(record["target"], record["target_file"]),
+            parse_compilation_info(record["compilation_info"]),
+            origin=record["origin"],
+            formed=record["formed"],
+        )
+        for key, record in folder.compiles.read().items()
+        if record.get("compiler") == version and record["compilation_info"]
+    }
+
+
+def _save(target: Target, folder: Folder) -> str | None:
+    try:
+        if builtin_target(target.name) == target:
+            return None
+    except TargetNameError:
+        pass
+    text = write_toml(target)
+    name = f"target-{_digest(text)}.toml"
+    if not (folder.path / name).exists():
+        write_atomically(folder.path / name, text)
+    return name
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
