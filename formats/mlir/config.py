@@ -212,10 +212,14 @@ class ConfigReader:
                 return tuple(self._setting(item, (*place, at)) for at, item in enumerate(items))
             case Dictionary(_, entries):
                 return {key: self._setting(item, (*place, key)) for key, item in entries.items()}
-            case Attribute(_, name, () | (Keyword(),) as positional, named) if "." in name or not name:
+            case Attribute(_, name, positional, named) if ("." in name or not name) and all(
+                isinstance(item, Keyword | Integer) for item in positional
+            ):
                 settings = {key: self._setting(item, (*place, key)) for key, item in named.items()}
-                keyword = self._source[positional[0].span] if positional else None
-                return values.Attribute(name, keyword, settings)
+                keyword = ", ".join(self._source[item.span] for item in positional)
+                return values.Attribute(name, keyword or None, settings)
+            case Keyword(_, word) if word.isidentifier() and place[-1] == "intrinsic":
+                return word
             case Keyword(_, ""):
                 raise self._expected("one value", node)
         key = next(key for key in reversed(place) if isinstance(key, str))

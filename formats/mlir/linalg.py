@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import attrs
 
@@ -200,7 +201,7 @@ def _operands(
     nodes = parameters.positional
     groups = {
         word.text: group.positional
-        for word, group in zip(nodes, nodes[1:], strict=False)
+        for word, group in pairwise(nodes)
         if isinstance(word, Keyword) and isinstance(group, Attribute) and group.name == GROUP
     }
 

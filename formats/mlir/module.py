@@ -27,7 +27,7 @@ def module_text(op: Op, config: Config | None = None) -> str:
             f"%empty = tensor.empty() : {out}",
             f"%init = linalg.fill ins(%zero : {element}) outs(%empty : {out}) -> {out}",
         ]
-    lines += _root(op, config, f"ins(%lhs, %rhs : {lhs}, {rhs}) outs(%init : {out})", out)
+    lines += _root(op, config)
     value, result = "%result", out
     if op.epilogue:
         arguments += [f"%in{at}: {tensor_type(op, each)}" for at, each in enumerate(op.epilogue.inputs)]
@@ -54,35 +54,43 @@ def indexing_maps(loops: Iterable[int], operands: Iterable[Operand]) -> str:
     return f"indexing_maps = [{', '.join(map(affine_map, operands))}]"
 
 
-def _root(op: Op, config: Config | None, operands: str, out: str) -> list[str]:
-    attributes = [f"compilation_info = {compilation_info(config)}"] if config else []
+def generic_op(op: Op, attributes: list[str], lhs: str) -> list[str]:
+    """The lines of the op as a linalg.generic of %lhs, which has that type, %rhs and %init."""
     maps = indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))
-    name = layout_name(op)
-    if name is None:
-        attributes = [maps, _iterators(loop.parallel for loop in op.loops), *attributes]
-        head = f"%result = linalg.generic {{{', '.join(attributes)}}} {operands} {{"
-        return [head, *multiply_accumulate(op), f"}} -> {out}"]
-    if "_transpose_" in name:  # IREE 3.14 has no such ops any more
-        name = f"{name.partition('_transpose_')[0]} {maps}"
-    if op.family != "matmul":
-        for key, roles in (("dilations", ("fh", "fw")), ("strides", ("oh", "ow"))):
-            attributes.append(f"{key} = dense<{list(steps(op, *roles))}> : tensor<2xi64>")
-    dictionary = f" {{{', '.join(attributes)}}}" if attributes else ""
-    return [f"%result = linalg.{name}{dictionary} {operands} -> {out}"]
-
-
-def multiply_accumulate(op: Op) -> list[str]:
-    """The block of the op as a linalg.generic."""
+    attributes = [maps, _iterators(loop.parallel for loop in op.loops), *attributes]
     element = op.out.element
     kind = "f" if is_float(element) else "i"
-    lines = [f"^bb0(%a: {op.lhs.element}, %b: {op.rhs.element}, %c: {element}):"]
+    lines = [
+        f"%result = linalg.generic {{{', '.join(attributes)}}} {_operands(op, lhs)} {{",
+        f"^bb0(%a: {op.lhs.element}, %b: {op.rhs.element}, %c: {element}):",
+    ]
     a, b = _convert(lines, "%a", op.lhs.element, element), _convert(lines, "%b", op.rhs.element, element)
     return [
         *lines,
         f"  %product = arith.mul{kind} {a}, {b} : {element}",
         f"  %sum = arith.add{kind} %c, %product : {element}",
         f"  linalg.yield %sum : {element}",
+        f"}} -> {tensor_type(op, op.out)}",
     ]
+
+
+def _root(op: Op, config: Config | None) -> list[str]:
+    attributes = [f"compilation_info = {compilation_info(config)}"] if config else []
+    name, lhs = layout_name(op), tensor_type(op, op.lhs)
+    if name is None:
+        return generic_op(op, attributes, lhs)
+    if "_transpose_" in name:  # IREE 3.14 has no such ops any more
+        maps = indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))
+        name = f"{name.partition('_transpose_')[0]} {maps}"
+    if op.family != "matmul":
+        for key, roles in (("dilations", ("fh", "fw")), ("strides", ("oh", "ow"))):
+            attributes.append(f"{key} = dense<{list(steps(op, *roles))}> : tensor<2xi64>")
+    dictionary = f" {{{', '.join(attributes)}}}" if attributes else ""
+    return [f"%result = linalg.{name}{dictionary} {_operands(op, lhs)} -> {tensor_type(op, op.out)}"]
+
+
+def _operands(op: Op, lhs: str) -> str:
+    return f"ins(%lhs, %rhs : {lhs}, {tensor_type(op, op.rhs)}) outs(%init : {tensor_type(op, op.out)})"
 
 
 def _epilogue(op: Op, epilogue: Epilogue) -> list[str]:

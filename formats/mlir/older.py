@@ -138,7 +138,10 @@ class _Draft:
         kind = self.lowering.get("mma_kind")
         if not isinstance(kind, Attribute):
             return
-        if match := re.fullmatch(r"(MFMA|WMMA)_([^_]+)_(\d+x\d+x\d+)_([^_]+)", kind.keyword or ""):
+        if isinstance(name := kind.settings.get("intrinsic"), str):  # as virtual_mma_layout once spelled it
+            settings = {key: value for key, value in kind.settings.items() if key != "intrinsic"}
+            self.lowering["mma_kind"] = Attribute(kind.name, name, settings)
+        elif match := re.fullmatch(r"(MFMA|WMMA)_([^_]+)_(\d+x\d+x\d+)_([^_]+)", kind.keyword or ""):
             unit, first, shape, last = match.groups()
             widths = [ELEMENT.match(element.lower()) for element in (first, last)]
             if widths[0] and widths[1] and int(widths[0][1]) < int(widths[1][1]):

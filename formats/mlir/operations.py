@@ -14,7 +14,8 @@ from .syntax import Attribute, Dictionary, Node, Scope, String, unquote
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _VALUE = re.compile(rf"{_STRING}|(%[\w$.-]++)")
-_SYMBOL = re.compile(rf"\s*+(?:(?:public|private|nested)\s*+)?@({_STRING}|[\w$.-]++)")
+SYMBOL = rf"@({_STRING}|(?:[\w$.]|-(?!>))++)"
+_SYMBOL = re.compile(rf"\s*+(?:(?:public|private|nested)\s*+)?{SYMBOL}")
 
 
 @attrs.frozen
