@@ -7,8 +7,8 @@ import attrs
 from .catalog import Entry, device_data, entries, entry, vendor_data
 from .iree import Description, described_target
 from .recognise import as_architecture, with_real_limits
-from .spelling import near_names
-from .target import Target
+from .spelling import near_names, unknown_name
+from .target import APIS, Target
 
 # IREE's own reading of a name without an API, in --iree-gpu-test-target.
 USUAL_APIS = {"gfx": "hip", "sm_": "cuda"}
@@ -38,6 +38,8 @@ def builtin_target(name: str) -> Target:
         if usual not in apis and len(apis) > 1:
             raise TargetNameError(f"the target {name!r} is ambiguous: say {choices}")
         api = usual if usual in apis else apis[0]
+    if api not in APIS:
+        raise TargetNameError(f"the target {name!r} has an {unknown_name('API', api, apis)}")
     if api not in apis:
         raise TargetNameError(f"IREE does not compile for {device} under {api!r}: say {choices}")
 

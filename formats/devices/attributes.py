@@ -8,7 +8,6 @@ import attrs
 
 from ...solver.errors import TilesatError, UnsupportedError
 from ...targets.builtin import TargetNameError, builtin_target
-from ...targets.catalog import vendor_data
 from ...targets.iree import FLAGS, Description, described_target
 from ...targets.recognise import LIMITS, as_architecture, as_model, with_real_limits
 from ...targets.spirv import Version, capability_names, extension_names
@@ -40,6 +39,18 @@ BACKENDS = {
     "rocm": "hip",
     "hip": "hip",
 }
+VENDORS = (
+    "AMD",
+    "Apple",
+    "ARM",
+    "Broadcom",
+    "Imagination",
+    "Intel",
+    "NVIDIA",
+    "Qualcomm",
+    "SwiftShader",
+    "Unknown",
+)
 UNKNOWN_SUBGROUP_SIZE = 0x7FFFFFFF
 
 PLAIN_FLAGS = ("none", "fp32", "fp8", "fp6", "fp4", "int32", "b32", "b64")
@@ -101,14 +112,23 @@ def read_target(node: Attribute | String, api: str | None) -> Target:
             raise TilesatError(f"target_arch: {error}") from None
     if node.name == IREE_TARGET:
         return _iree_target(node, api)
-    words = [part.text for part in node.positional if isinstance(part, Keyword)]
     stated = _vulkan_target(node) if node.name == "vk.target_env" else _spirv_target(node, api)
-    target = as_model(stated, next((word.lower() for word in words if word.lower() in vendor_data()), None))
+    target = as_model(stated, _vendor(node))
     real = with_real_limits(target)
     if real.max_shared_memory_bytes < stated.max_shared_memory_bytes:
         # Only IREE's own table overstates a device, so this is the figure that IREE works with.
         return attrs.evolve(real, iree_shared_memory_bytes=stated.max_shared_memory_bytes)
     return real
+
+
+def _vendor(node: Attribute) -> str | None:
+    """From the Vendor:DeviceType:id that may stand before the limits."""
+    *before, last = node.positional
+    if isinstance(last, Keyword):
+        raise TilesatError(f"unexpected {last.text!r}: #{node.name} ends with its limits")
+    words = [part.text for part in before[1:] if isinstance(part, Keyword) and part.text not in ("r", ":")]
+    vendor = known("vendor", words[0], VENDORS).lower() if words else "unknown"
+    return None if vendor == "unknown" else vendor
 
 
 def _plain(node: Node) -> Any:
@@ -183,10 +203,8 @@ def _api_of(architecture: str, description: Description) -> str:
     if "spirv:" in description.features:
         return "metal" if architecture == "apple" else "vulkan"
     clues = " ".join([architecture, description.features, *description.mma])
-    if re.search(r"\b(sm_|ptx|NV_)", clues):
-        return "cuda"
-    if re.search(r"\b(gfx|MFMA|WMMA)", clues):
-        return "hip"
+    if clue := re.search(r"\b(?:(sm_|ptx|NV_)|gfx|MFMA|WMMA)", clues):
+        return "cuda" if clue[1] else "hip"
     raise TilesatError(
         "this #iree_gpu.target does not tell its API: put it in a #hal.executable.target, "
         'or give it an arch such as "gfx942" or features such as "spirv:v1.6,cap:Shader"'
