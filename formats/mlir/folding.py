@@ -14,17 +14,18 @@ from .layouts import layout_name
 def as_dispatched(op: Op, *, generic: bool = False) -> Op:
     """The op in its dispatch. `generic` says that it is written as a linalg.generic, whatever its layout.
 
-    Named matmuls keep their loops. Other ops lose those of size 1; if that leaves a matmul, its
-    strides move into the load, or else loops that always stand side by side become one.
+    f64 becomes f32. Named matmuls keep their loops, and other ops lose those of size 1. A stride without
+    a window moves into the load. In a matmul without one, loops that always stand side by side become one.
     """
-    if op.dispatched or (op.family == "matmul" and layout_name(op) and not generic):
-        return attrs.evolve(op, dispatched=True)
-    op = _without(op, {at for at, loop in enumerate(op.loops) if loop.size == 1}, [])
-    if op.family != "matmul" and all(len(index) == 1 for index in op.lhs.indices):
-        dense = Operand(op.lhs.element, tuple(((loop, 1),) for loop in op.lhs.loops))
-        return _without(attrs.evolve(op, lhs=dense), (), [])
-    if not is_projection(op.lhs):
+    if op.dispatched:
         return op
+    op = attrs.evolve(op, lhs=_demoted(op.lhs), rhs=_demoted(op.rhs), out=_demoted(op.out), dispatched=True)
+    if op.family == "matmul" and layout_name(op) and not generic:
+        return op
+    op = _without(op, {at for at, loop in enumerate(op.loops) if loop.size == 1}, [])
+    if not is_projection(op.lhs):
+        dense = tuple(index if len(index) > 1 else ((index[0][0], 1),) for index in op.lhs.indices)
+        return _without(attrs.evolve(op, lhs=Operand(op.lhs.element, dense)), (), [])
     operands = [op.lhs, op.rhs, op.out, *((*op.epilogue.inputs, op.epilogue.result) if op.epilogue else ())]
     merged = [
         inner
@@ -35,6 +36,10 @@ def as_dispatched(op: Op, *, generic: bool = False) -> Op:
         )
     ]
     return _without(op, merged, merged)
+
+
+def _demoted(operand: Operand) -> Operand:
+    return attrs.evolve(operand, element="f32") if operand.element == "f64" else operand
 
 
 def _without(op: Op, gone: Collection[int], merged: Collection[int]) -> Op:

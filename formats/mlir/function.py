@@ -95,7 +95,7 @@ class Function:
         if sites and not own:
             raise UnsupportedError("its dispatch has a config, but the op has no lowering_config of its own")
         if len({self._text(site) for site in sites if site.key != "translation_info"}) > 1:
-            raise UnsupportedError("the ops of its dispatch have different configs, which is not modelled")
+            raise UnsupportedError("a dispatch whose ops have different configs is not modelled")
 
     def _text(self, site: Site) -> str:
         return "".join(self._part.source[self._part.follow(site.node).span].split())

@@ -19,6 +19,7 @@ _ELEMENTWISE = re.compile(
     r"linalg\.(map|elementwise|elemwise_\w+|copy|add|sub|mul|div|max|min|powf|select|exp|log|abs|ceil|floor"
     r"|negf|reciprocal|round|sqrt|rsqrt|square|tanh|erf)"
 )
+_ITERATORS = re.compile(r'iterator_types = \[([a-z", ]++)\]')
 
 
 @attrs.frozen
@@ -55,6 +56,8 @@ class Structured:
 def is_reduction(part: Part, operation: Operation) -> bool:
     """Whether it may be a matmul or a convolution."""
     if operation.name == "linalg.generic":
+        if listed := _ITERATORS.search(part.source.code, *operation.inside):  # spares most a second reading
+            return "reduction" in listed[1]
         kinds = part.attributes(operation, "iterator_types").get("iterator_types")
         return kinds is not None and not all(_parallel(part, kinds))
     return operation.name.startswith("linalg.") and bool(re.search("mat|conv|contract", operation.name))
@@ -72,7 +75,7 @@ def read_structured(part: Part, operation: Operation) -> Structured:
         raise UnsupportedError(f"{operation.name} is not modelled")
     source, start = part.source, operation.name_span.start
     parameters = part.parameters(operation)
-    attributes = _attributes(parameters)
+    attributes = _attributes(part, parameters)
     inputs, outputs = _operands(part, operation, parameters, attributes)
     if "cast" in attributes and "unsigned" in source[part.follow(attributes["cast"]).span]:
         raise UnsupportedError("extending inputs as unsigned is not modelled")
@@ -185,10 +188,10 @@ def check_multiply_accumulate(part: Part, structured: Structured) -> None:
         raise UnsupportedError(f"its body ({body}) is not a plain multiply-accumulate with signed extensions")
 
 
-def _attributes(parameters: Attribute) -> dict[str, Node]:
+def _attributes(part: Part, parameters: Attribute) -> dict[str, Node]:
     """Custom forms spread them over dictionaries, `attrs = {...}` and `key = value`."""
     found = dict(parameters.named)
-    for node in (*parameters.positional, parameters.named.get("attrs")):
+    for node in (*map(part.follow, parameters.positional[:1]), *parameters.positional, found.get("attrs")):
         for each in node.positional if isinstance(node, Attribute) and not node.name else (node,):
             if isinstance(each, Dictionary):
                 found |= each.entries

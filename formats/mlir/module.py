@@ -54,14 +54,13 @@ def indexing_maps(loops: Iterable[int], operands: Iterable[Operand]) -> str:
     return f"indexing_maps = [{', '.join(map(affine_map, operands))}]"
 
 
-def generic_op(op: Op, attributes: list[str], lhs: str) -> list[str]:
-    """The lines of the op as a linalg.generic of %lhs, which has that type, %rhs and %init."""
+def _generic(op: Op, attributes: list[str]) -> list[str]:
     maps = indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))
     attributes = [maps, _iterators(loop.parallel for loop in op.loops), *attributes]
     element = op.out.element
     kind = "f" if is_float(element) else "i"
     lines = [
-        f"%result = linalg.generic {{{', '.join(attributes)}}} {_operands(op, lhs)} {{",
+        f"%result = linalg.generic {{{', '.join(attributes)}}} {_operands(op)} {{",
         f"^bb0(%a: {op.lhs.element}, %b: {op.rhs.element}, %c: {element}):",
     ]
     a, b = _convert(lines, "%a", op.lhs.element, element), _convert(lines, "%b", op.rhs.element, element)
@@ -76,9 +75,9 @@ def generic_op(op: Op, attributes: list[str], lhs: str) -> list[str]:
 
 def _root(op: Op, config: Config | None) -> list[str]:
     attributes = [f"compilation_info = {compilation_info(config)}"] if config else []
-    name, lhs = layout_name(op), tensor_type(op, op.lhs)
+    name = layout_name(op)
     if name is None:
-        return generic_op(op, attributes, lhs)
+        return _generic(op, attributes)
     if "_transpose_" in name:  # IREE 3.14 has no such ops any more
         maps = indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))
         name = f"{name.partition('_transpose_')[0]} {maps}"
@@ -86,11 +85,12 @@ def _root(op: Op, config: Config | None) -> list[str]:
         for key, roles in (("dilations", ("fh", "fw")), ("strides", ("oh", "ow"))):
             attributes.append(f"{key} = dense<{list(steps(op, *roles))}> : tensor<2xi64>")
     dictionary = f" {{{', '.join(attributes)}}}" if attributes else ""
-    return [f"%result = linalg.{name}{dictionary} {_operands(op, lhs)} -> {tensor_type(op, op.out)}"]
+    return [f"%result = linalg.{name}{dictionary} {_operands(op)} -> {tensor_type(op, op.out)}"]
 
 
-def _operands(op: Op, lhs: str) -> str:
-    return f"ins(%lhs, %rhs : {lhs}, {tensor_type(op, op.rhs)}) outs(%init : {tensor_type(op, op.out)})"
+def _operands(op: Op) -> str:
+    lhs, rhs, out = (tensor_type(op, operand) for operand in (op.lhs, op.rhs, op.out))
+    return f"ins(%lhs, %rhs : {lhs}, {rhs}) outs(%init : {out})"
 
 
 def _epilogue(op: Op, epilogue: Epilogue) -> list[str]:

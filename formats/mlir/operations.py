@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import attrs
 
 from .source import Source, Span, span_of
-from .syntax import Attribute, Dictionary, Node, Scope, String, unquote
+from .syntax import Alias, Attribute, Dictionary, Node, Scope, String, unquote
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _VALUE = re.compile(rf"{_STRING}|(%[\w$.-]++)")
+_TRAIT = re.compile(r"\s*+(#[\w$-]++)")
 SYMBOL = rf"@({_STRING}|(?:[\w$.]|-(?!>))++)"
 _SYMBOL = re.compile(rf"\s*+(?:(?:public|private|nested)\s*+)?{SYMBOL}")
 
@@ -63,11 +64,18 @@ class Part(Scope):
     def attributes(self, operation: Operation, *wanted: str) -> dict[str, Node]:
         """Its attributes, with aliases left in; dictionaries that mention nothing `wanted` are skipped."""
         found: dict[str, Node] = {}
-        for span in operation.dictionaries:
+        for span in self.dictionaries(operation):
             text = self.source[span]
             if any(word in text for word in wanted) and isinstance(node := self.node(span), Dictionary):
                 found |= node.entries
         return found
+
+    def dictionaries(self, operation: Operation) -> tuple[Span, ...]:
+        """Its own, and that of `linalg.generic #trait`."""
+        trait = operation.name == "linalg.generic" and _TRAIT.match(self.source.code, *operation.inside)
+        if not trait:
+            return operation.dictionaries
+        return self.follow(Alias(Span(*trait.span(1)), trait[1])).span, *operation.dictionaries
 
     def values(self, span: Span) -> list[str]:
         """The values named in the span. Each of an op's several results counts as the first."""

@@ -51,8 +51,11 @@ def replace_configs(document: Document, configs: Mapping[int, Config]) -> str:
             failed = {
                 old
                 for old, new in zip(entries, again, strict=True)
-                if old in wanted and (new.config, new.unsupported) != (wanted[old], old.unsupported)
+                if (new.config, new.op) != (wanted.get(old, old.config), old.op)
+                or bool(new.unsupported) > bool(old.unsupported)
             }
+            if failed - set(wanted):  # they share more than an alias, such as a linalg.generic's #trait
+                failed = set(wanted)
             if not failed:
                 return text
         for entry in failed:

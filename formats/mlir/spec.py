@@ -16,24 +16,29 @@ from .config import compilation_info
 from .entry import Entry
 from .folding import as_dispatched
 from .matcher import group_sizes, kind_of
-from .module import generic_op, indexing_maps, tensor_type
+from .module import indexing_maps
 
 if TYPE_CHECKING:
     from .document import Document
 
 APPLIED = "__tuning_spec_applied__"
-_OP, _PARAM, _VALUE = "!transform.any_op", "!transform.any_param", "!transform.any_value"
+_OP, _PARAM = "!transform.any_op", "!transform.any_param"
+_HEADER = """\
+// Apply with iree-compile --iree-codegen-transform-dialect-library=FILE.
+// IREE 3.14 reads --iree-codegen-tuning-spec-path=FILE for HIP only, and ignores it for Vulkan and CUDA.
+"""
 
 
 def write_spec(configured: Sequence[tuple[Entry | Op, Config]]) -> str:
-    """A spec for `iree-compile --iree-codegen-tuning-spec-path` that gives each op its config."""
+    """A transform-dialect spec that gives each op its config."""
     configs: dict[Op, Config] = {}
     for subject, config in configured:
         written, op = subject if isinstance(subject, Op) else subject.op, dispatched_op(subject)
         if written is None or len(written.loops) != len(op.loops):
             raise TilesatError(
                 f"{op_name(written or op)}: IREE turns this op into {op_name(op)} before it reads a spec, so "
-                "this config would not fit. Give the dump of `iree-compile --compile-to=executable-configurations`"
+                "this config would not fit. Start from the dump of "
+                "`iree-compile --compile-to=executable-configurations`"
             )
         # A matcher sees the op alone.
         if configs.setdefault(attrs.evolve(op, accumulates=False, epilogue=None), config) != config:
@@ -62,7 +67,7 @@ transform.named_sequence @apply_config(%op: {_OP} {{transform.readonly}},
 }}
 """
     flags = "iree_codegen.tuning_spec_with_default_entrypoint, transform.with_named_sequence"
-    return f"module @tilesat_spec attributes {{{flags}}} {{\n{indent(body, '  ')}}}\n"
+    return f"{_HEADER}module @tilesat_spec attributes {{{flags}}} {{\n{indent(body, '  ')}}}\n"
 
 
 def dispatched_op(subject: Entry | Op) -> Op:
@@ -89,22 +94,15 @@ transform.named_sequence {name}(%op: {_OP} {{transform.readonly}})
 
 
 def _conditions(op: Op) -> Iterator[str]:
-    if kind := kind_of(op):
-        groups = group_sizes(op)
-        yield f"{', '.join(f'%{group}' for group in groups)} = transform.iree.match.{kind} %op,"
-        yield f"  lhs_type = {op.lhs.element}, rhs_type = {op.rhs.element}, output_type = {op.out.element},"
-        yield f"  {indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))}"
-        yield f"  : {_OP} -> !transform.param<i64>"
-        for group, sizes in groups.items():
-            yield f"transform.iree.match.dims_equal %{group}, {list(sizes)} : !transform.param<i64>"
-        return
-    # The image may be larger than the windows reach, and the other two operands fix every loop.
-    lhs = f"tensor<{'?x' * len(op.lhs.indices)}{op.lhs.element}>"
-    rhs, out = tensor_type(op, op.rhs), tensor_type(op, op.out)
-    yield "%ins, %outs = transform.iree.match.cast_compatible_dag_from_root %op {"
-    yield f"^bb0(%lhs: {lhs}, %rhs: {rhs}, %init: {out}):"
-    yield from (f"  {line}" for line in generic_op(op, [], lhs))
-    yield f"}} : ({_OP}) -> ({_VALUE}, {_VALUE})"
+    if not (kind := kind_of(op)):
+        raise TilesatError(f"{op_name(op)}: IREE has no matcher for a stride without a window")
+    groups = group_sizes(op)
+    yield f"{', '.join(f'%{group}' for group in groups)} = transform.iree.match.{kind} %op,"
+    yield f"  lhs_type = {op.lhs.element}, rhs_type = {op.rhs.element}, output_type = {op.out.element},"
+    yield f"  {indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))}"
+    yield f"  : {_OP} -> !transform.param<i64>"
+    for group, sizes in groups.items():
+        yield f"transform.iree.match.dims_equal %{group}, {list(sizes)} : !transform.param<i64>"
 
 
 class Audit(NamedTuple):
