@@ -14,8 +14,9 @@ from .domain import Domain
 from .errors import TilesatError
 from .intervals import Bound, Intervals
 from .narrowing import EmptyError, narrow
-from .plan import Step, plan
+from .plan import Step
 from .problem import Problem
+from .rehearsal import best_plan
 from .term import Node, Term, and_, eq, names_of, nodes_of, substitute, variable
 
 WIDEST = 2**32  # the join tries no more values of one variable than this
@@ -47,7 +48,7 @@ class Layout:
         if hidden := frozenset().union(*map(names_of, terms)) - self.knobs:
             self._booleans |= {node.data for node in nodes_of(terms) if node.op == "bool"}
             self.domains |= {n: Domain(0, 1) if n in self._booleans else Domain() for n in sorted(hidden)}
-        self._constraints = narrow(terms, self.domains)
+        self._constraints = narrow(terms, self.domains, {knob.name for knob in problem.knobs if knob.labels})
         for name in list(self.domains):
             if name in self.knobs and self.domains[name].size == inf:
                 self._bound(name)
@@ -108,7 +109,7 @@ class Layout:
         elif endless := [name for name in names if self.domains[name].size == inf]:
             obstacle = f"no bounds were found for {endless[0]}, which is not a knob"
         else:
-            steps = plan(names, constraints, self.domains, self.intervals)
+            steps = best_plan(names, constraints, self.domains, self.intervals)
             wide = [step.name for step in steps if step.definition is None and step.domain.size > WIDEST]
             if not wide or not constraints:
                 return Group(tuple(step.name for step in steps), tuple(constraints), tuple(steps))

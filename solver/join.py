@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import cached_property, reduce
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,10 +17,13 @@ from .domain import Domain
 from .intervals import Intervals
 from .plan import Step
 from .scalar import evaluate
-from .term import Node, Term, and_
-from .vector import Column, Evaluation, array_of, dtype_for, sieve
+from .term import Node, Term, and_, nodes_of
+from .vector import Column, Evaluation, array_of, dtype_for
 
 SLICE = 2**17  # candidates at a time: the temporaries then stay in the processor's cache
+_STAGE = 256  # the most combinations that one row is tried with at once
+_WORTH_DROPPING = 0.4  # a stage ends where fewer than this share of its rows are expected to stay
+_LARGE = 2**14  # candidates whose arithmetic outweighs the bookkeeping
 
 Table: TypeAlias = dict[str, Column]
 # Which slice was taken at each step, and of how many. It is enough to make those rows again.
@@ -38,6 +43,7 @@ class Join:
         self, steps: Sequence[Step], doubtful: Sequence[Node], intervals: Intervals, deadline: Deadline
     ) -> None:
         self.steps = steps
+        self._stages = _stages(steps)
         self.doubtful = doubtful  # the constraints in which a divisor may be zero
         self.intervals = intervals
         self.deadline = deadline
@@ -48,6 +54,12 @@ class Join:
     def asked_z3(self) -> bool:
         return bool(self._answers)
 
+    @cached_property
+    def _used_once(self) -> frozenset[Node]:
+        filters = [constraint for step in self.steps for constraint in step.filters]
+        uses = Counter([*filters, *[arg for node in nodes_of(filters) for arg in node.args]])
+        return frozenset(term for term, count in uses.items() if count == 1 and isinstance(term, Node))
+
     def pieces(self) -> Iterator[tuple[Path, Table]]:
         """Every slice that is not split further, the empty ones too."""
         stack: list[tuple[Path, int, _Slices]] = []
@@ -56,10 +68,10 @@ class Join:
         while True:
             if not height(table):
                 yield path, table
-            elif len(path) == len(self.steps):
+            elif len(path) == len(self._stages):
                 yield path, self._settle(table)
             else:
-                stack.append((path, 0, self._slices(self.steps[len(path)], table)))
+                stack.append((path, 0, self._slices(self._stages[len(path)], table)))
             if not stack:
                 return
             path, index, (count, make) = stack.pop()
@@ -71,57 +83,55 @@ class Join:
 
     def piece(self, path: Path) -> Table:
         table: Table = {}
-        for step, (index, _) in zip(self.steps, path, strict=True):
-            table = self._slices(step, table)[1](index)
+        for stage, (index, _) in zip(self._stages, path, strict=True):
+            table = self._slices(stage, table)[1](index)
         return self._settle(table)
 
-    def _slices(self, step: Step, table: Table) -> _Slices:
-        if step.definition is not None:
-            return 1, lambda _: self._define(step, step.definition, table)
-        if step.lows or step.highs or step.domain.size > SLICE:
-            return self._ragged(step, table)
-        values = array_of(step.domain)
-        rows = SLICE // len(values)
+    def _slices(self, stage: Sequence[Step], table: Table) -> _Slices:
+        first = stage[0]
+        if (definition := first.definition) is not None:
+            return 1, lambda _: self._filter(
+                first.filters, *defined(first, definition, table, self.intervals)
+            )
+        if not _tries_all(first):
+            return self._ragged(first, table)
+        rows = SLICE // prod([step.domain.size for step in stage])
         if height(table) <= rows:
-            return 1, lambda _: self._cross(step, table, values)
+            return 1, lambda _: self._cross(stage, table)
         return -(-height(table) // rows), lambda index: self._cross(
-            step, {name: column[index * rows : (index + 1) * rows] for name, column in table.items()}, values
+            stage, {name: column[index * rows : (index + 1) * rows] for name, column in table.items()}
         )
 
-    def _cross(self, step: Step, table: Table, values: Column) -> Table:
-        """Every row with every value. What depends on only one of the two is worked out once."""
-        rows, width = height(table), len(values)
-        if not step.filters:
+    def _cross(self, stage: Sequence[Step], table: Table) -> Table:
+        """Every row with every combination of values.
+
+        The rows and each variable have an axis, so a subterm spans only the axes that it depends on.
+        """
+        values = {step.name: array_of(step.domain) for step in stage}
+        shape = [len(column) for column in values.values()]
+        rows, width = height(table), prod(shape)
+        filters: Sequence[Node] = [constraint for step in stage for constraint in step.filters]
+        if not filters and len(stage) == 1:
             crossed = {name: column.repeat(width) for name, column in table.items()}
-            return crossed | {step.name: np.tile(values, rows) if rows > 1 else values}
-        used = frozenset().union(*[constraint.names for constraint in step.filters]) - {step.name}
-        kept = np.empty((rows, width), bool)
-        if rows > width:  # NumPy is fast along the last axis, so that is the longer
-            grid = {name: table[name] for name in used} | {step.name: values[:, None]}
-            kept.T[...] = sieve(step.filters, grid, self.intervals)[0]
-        else:
-            grid = {name: table[name][:, None] for name in used} | {step.name: values}
-            kept[...] = sieve(step.filters, grid, self.intervals)[0]
+            return crossed | {name: np.tile(column, rows) for name, column in values.items()}
+        kept = np.ones((rows, *shape), bool)
+        if filters:
+            last = (
+                rows > shape[-1]
+            )  # NumPy is fast along the last axis, so the rows go there if they are more
+            used = frozenset().union(*[constraint.names for constraint in filters]).intersection(table)
+            grid = {name: _along(table[name], 0 if last else len(shape)) for name in used}
+            for axis, (name, column) in enumerate(values.items()):
+                grid[name] = _along(column, len(shape) - axis - (not last))
+            holds, filters = self._sieve(filters, grid, None, kept.size > _LARGE)
+            (kept.transpose(*range(1, kept.ndim), 0) if last else kept)[...] = holds
         places = kept.ravel().nonzero()[0]
         parents = places // width
         places -= parents * width
-        return _take(table, parents) | {step.name: values.take(places)}
-
-    def _define(self, step: Step, definition: Term | None, table: Table) -> Table:
-        assert definition is not None
-        domain = step.domain
-        column = self._column(definition, table)
-        low, high, _ = self.intervals(definition)
-        inside: Any = None
-        if low < domain.low or high > domain.high:
-            inside = (column >= domain.low) & (column <= domain.high)
-            column = np.where(inside, column, _array(domain.low))
-        column = column.astype(dtype_for(domain.low, domain.high), copy=False)
-        if domain.size != domain.high - domain.low + 1:
-            values = array_of(domain)
-            listed = values.take(values.searchsorted(column)) == column
-            inside = listed if inside is None else inside & listed
-        return self._filter(step, table | {step.name: column}, inside)
+        if len(stage) > 1:
+            combinations = np.unravel_index(np.arange(width), shape)
+            values = {name: values[name].take(at) for name, at in zip(values, combinations, strict=True)}
+        return self._filter(filters, take(table, parents) | take(values, places))
 
     def _ragged(self, step: Step, table: Table) -> _Slices:
         """Each row with the values between its own bounds."""
@@ -130,9 +140,11 @@ class Join:
         stops = starts + domain.size
         values = None if domain.listed is None else array_of(domain)
         for low in step.lows:
-            starts = np.maximum(starts, _rank(self._column(low, table), domain, values, after=False))
+            starts = np.maximum(
+                starts, _rank(_column(low, table, self.intervals), domain, values, after=False)
+            )
         for high in step.highs:
-            stops = np.minimum(stops, _rank(self._column(high, table), domain, values, after=True))
+            stops = np.minimum(stops, _rank(_column(high, table, self.intervals), domain, values, after=True))
         ends = np.maximum(stops - starts, 0).cumsum()
         total = int(ends[-1])
         dtype = dtype_for(domain.low, domain.high)
@@ -147,21 +159,28 @@ class Join:
                 column = values.take(places)
             else:
                 column = (places.astype(np.result_type(dtype, places)) + domain.low).astype(dtype)
-            return self._filter(step, _take(table, parents) | {step.name: column}, None)
+            return self._filter(step.filters, take(table, parents) | {step.name: column})
 
         return max(-(-total // SLICE), 1), make
 
-    def _column(self, term: Term, table: Table) -> Column:
-        value = Evaluation(table, self.intervals)(term)
-        return _array(value).repeat(height(table)) if isinstance(value, int) else value
+    def _filter(self, filters: Sequence[Node], table: Table, kept: Column | None = None) -> Table:
+        while filters and height(table):
+            kept, filters = self._sieve(filters, table, kept, height(table) > _LARGE)
+            if filters:
+                table, kept = take(table, kept.nonzero()[0]), None
+        return table if kept is None or kept.all() else take(table, kept.nonzero()[0])
 
-    def _filter(self, step: Step, table: Table, kept: Column | None) -> Table:
-        if step.filters and height(table):
-            holds = sieve(step.filters, table, self.intervals)[0]
+    def _sieve(
+        self, filters: Sequence[Node], grid: Table, kept: Any, large: bool
+    ) -> tuple[Column, Sequence[Node]]:
+        """Stops once so few rows are left that the other filters, which it returns, should see only those."""
+        evaluation = Evaluation(grid, self.intervals, self._used_once if large else frozenset())
+        for done, constraint in enumerate(filters, 1):
+            holds = evaluation.may_hold(constraint)
             kept = holds if kept is None else kept & holds
-        if kept is None or kept.all():
-            return table
-        return _take(table, kept.nonzero()[0])
+            if large and done < len(filters) and 8 * np.count_nonzero(kept) < kept.size:
+                return kept, filters[done:]
+        return kept, ()
 
     def _settle(self, table: Table) -> Table:
         """Asks z3 about the rows that only a zero divisor has kept so far."""
@@ -178,7 +197,7 @@ class Join:
             kept[row] = self._possible(
                 [c for c, doubt in zip(self.doubtful, doubts, strict=True) if doubt[row]], values
             )
-        return _take(table, kept.nonzero()[0])
+        return take(table, kept.nonzero()[0])
 
     def _possible(self, constraints: list[Node], values: dict[str, int]) -> bool:
         key = tuple((c, *[values[name] for name in c.names]) for c in constraints)
@@ -190,11 +209,59 @@ class Join:
         return self._answers[key]
 
 
+def defined(step: Step, definition: Term, table: Table, intervals: Intervals) -> tuple[Table, Column | None]:
+    """The table with the step's variable worked out, and the rows where that is in its domain."""
+    domain = step.domain
+    column = _column(definition, table, intervals)
+    low, high, _ = intervals(definition)
+    inside: Any = None
+    if low < domain.low or high > domain.high:
+        inside = (column >= domain.low) & (column <= domain.high)
+        column = np.where(inside, column, _array(domain.low))
+    column = column.astype(dtype_for(domain.low, domain.high), copy=False)
+    if domain.size != domain.high - domain.low + 1:
+        values = array_of(domain)
+        listed = values.take(values.searchsorted(column)) == column
+        inside = listed if inside is None else inside & listed
+    return table | {step.name: column}, inside
+
+
+def _column(term: Term, table: Table, intervals: Intervals) -> Column:
+    value = Evaluation(table, intervals)(term)
+    return _array(value).repeat(height(table)) if isinstance(value, int) else value
+
+
+def _tries_all(step: Step) -> bool:
+    return step.definition is None and not step.lows and not step.highs and step.domain.size <= SLICE
+
+
+def _stages(steps: Sequence[Step]) -> list[list[Step]]:
+    """Takes steps together while they would drop few rows in between."""
+    stages: list[list[Step]] = []
+    for step in steps:
+        stage = stages[-1] if stages else []
+        if (
+            stage
+            and _tries_all(stage[0])
+            and _tries_all(step)
+            and prod([earlier.share for earlier in stage]) >= _WORTH_DROPPING
+            and prod([other.domain.size for other in (*stage, step)]) <= min(_STAGE, SLICE)
+        ):
+            stage.append(step)
+        else:
+            stages.append([step])
+    return stages
+
+
+def _along(column: Column, axes_after: int) -> Column:
+    return column.reshape(-1, *[1] * axes_after) if axes_after else column
+
+
 def _array(number: int) -> Column:
     return np.array([number], dtype_for(number, number))
 
 
-def _take(table: Table, rows: Column) -> Table:
+def take(table: Table, rows: Column) -> Table:
     # The rows are in range; "wrap" only spares NumPy its slower checked loop.
     return {name: column.take(rows, mode="wrap") for name, column in table.items()}
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from itertools import product
 from math import inf, prod
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from .domain import EMPTY, Domain, divisors
 from .intervals import Intervals, isolate
 from .scalar import evaluate
-from .term import Node, Term, conjuncts, names_of, nodes_of, not_, substitute
+from .term import Node, Term, and_, conjuncts, le, lookup, names_of, nodes_of, not_, substitute, variable
 from .vector import array_of, sieve
 
 _FEW = 16  # the join tries this many values faster than they can be reasoned about
@@ -24,15 +26,17 @@ class EmptyError(Exception):
     """No config keeps the constraints."""
 
 
-def narrow(terms: Iterable[Term], domains: dict[str, Domain]) -> list[Node]:
+def narrow(terms: Iterable[Term], domains: dict[str, Domain], labelled: Set[str] = frozenset()) -> list[Node]:
     """Shrinks `domains` in place, and returns the constraints that they do not yet ensure.
 
     A variable with one value left no longer occurs in those.
     """
     constraints = _split(terms)
+    if labelled:
+        constraints = _split(_tabulated(_simplify(constraints, domains), domains, labelled))
     for _ in range(_ROUNDS):
         constraints = _simplify(constraints, domains)
-        if not _propagate(constraints, domains):
+        if not _propagate(constraints, domains) and not _probe(constraints, domains):
             return constraints
     return _simplify(constraints, domains)
 
@@ -55,6 +59,28 @@ def _simplify(constraints: list[Node], domains: dict[str, Domain]) -> list[Node]
         if all(c.names.isdisjoint(fixed) for c in constraints):
             return constraints
         constraints = _split(substitute(constraints, fixed))
+
+
+def _tabulated(constraints: list[Node], domains: dict[str, Domain], labelled: Set[str]) -> list[Term]:
+    """The constraints, with each term over one labelled knob as a table: one step, with exact bounds."""
+    tables: dict[Node, Term] = {}
+    stack: list[Term] = list(constraints)
+    seen = set()
+    while stack:
+        node = stack.pop()
+        if not isinstance(node, Node) or node in seen or labelled.isdisjoint(node.names):
+            continue
+        seen.add(node)
+        if len(node.names) > 1:
+            stack += node.args
+        elif node.args:
+            (name,) = node.names
+            table: dict[int, Any] = {value: evaluate(node, {name: value}) for value in domains[name].values}
+            if not any(isinstance(result, Node) for result in table.values()):
+                first = table[domains[name].low]
+                default = False if isinstance(first, bool) and not all(table.values()) else first
+                tables[node] = lookup(variable(name), table, default)
+    return substitute(constraints, {}, tables)
 
 
 def _absorb_plain(constraint: Node, domains: dict[str, Domain]) -> bool:
@@ -118,6 +144,39 @@ def _propagate(constraints: list[Node], domains: dict[str, Domain]) -> bool:
     return progress
 
 
+def _probe(constraints: list[Node], domains: dict[str, Domain]) -> bool:
+    """Tries each wide variable against the narrow ones beside it, and drops the values that never fit.
+
+    That finds what holds case by case, such as a tile that divides its loop with or without padding.
+    """
+    progress = False
+    for name in domains:
+        if not 4 * _FEW < domains[name].size <= _SIEVED:
+            continue
+        names, tests = frozenset((name,)), []
+        own = [c for c in constraints if name in c.names]
+        for cells, constraint in sorted([(_cells(c.names, domains), c) for c in own], key=itemgetter(0)):
+            if cells <= _SIEVED and _cells(names | constraint.names, domains) <= _SIEVED:
+                if not any(node.op == "opaque" for node in nodes_of([constraint])):
+                    names |= constraint.names
+                    tests.append(constraint)
+        if not tests:
+            continue
+        axes = [*sorted(names - {name}), name]
+        grid = dict(zip(axes, np.ix_(*[array_of(domains[axis]) for axis in axes]), strict=True))
+        fits = sieve(tests, grid, Intervals(domains))[0].reshape(-1, domains[name].size).any(axis=0)
+        if not fits.all():
+            progress |= 2 * np.count_nonzero(fits) <= len(fits)
+            domains[name] = Domain.of(grid[name].ravel()[fits].tolist())
+            if not domains[name].size:
+                raise EmptyError
+    return bool(progress)
+
+
+def _cells(names: Iterable[str], domains: dict[str, Domain]) -> int:
+    return int(prod([min(domains[name].size, 2**64) for name in names]))
+
+
 def _implied(
     constraint: Term, name: str, domains: dict[str, Domain], intervals: Intervals, depth: int = _DEPTH
 ) -> Domain:
@@ -143,8 +202,8 @@ def _implied(
     if op == "lookup" and constraint.data[1] is False and _is_variable(args[0]):
         return domain.among(constraint.data[0])
     if op == "lookup" and constraint.data[1] is False:
-        keys = constraint.data[0]
-        constraint = Node("le", (args[0], max(keys)), constraint.names)
+        within = and_(le(min(constraint.data[0]), args[0]), le(args[0], max(constraint.data[0])))
+        return _implied(within, name, domains, intervals, depth)
     low, high = isolate(constraint, name, intervals)
     domain = domain.between(
         -inf if low is None else intervals(low)[0], inf if high is None else intervals(high)[1]
@@ -197,8 +256,7 @@ def _dividing(
     low, high, _ = intervals(multiple)
     domain = domain.between(min(low, -high), max(high, -low))
     names = sorted(names_of(multiple))
-    sizes = [domains[name].size for name in names]
-    if domain.listed is not None or inf in sizes or prod(sizes) > min(domain.size, 4096):
+    if domain.listed is not None or _cells(names, domains) > min(domain.size, 4096):
         return domain
     numbers = {
         abs(evaluate(multiple, dict(zip(names, values, strict=True))))  # type: ignore[arg-type]

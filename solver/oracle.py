@@ -1,13 +1,16 @@
-"""Asks z3 whether some of a problem's rules and knob values can hold together."""
+"""Whether some of a problem's rules and knob values can hold together."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+import attrs
 import z3
 
 from .access import Deadline, exclusive
 from .bridge import term_of, to_z3
 from .check import encode
+from .counting import has_config
 from .problem import Kind, Problem, Rule, Values
 from .scalar import evaluate
 from .term import Term, and_, eq, le, names_of, substitute, variable
@@ -21,47 +24,81 @@ def is_range(problem: Problem, rule: Rule) -> bool:
     return rule.kind is Kind.SCOPE and len(names_of(term_of(rule.formula)).difference(problem.facts)) == 1
 
 
-class Oracle:
-    """Satisfiability of any subset of `assumptions`, each tracked by a z3 literal of its own."""
+class Oracle(ABC):
+    """Satisfiability of any subset of `assumptions`. What follows from an earlier answer is not asked."""
 
-    def __init__(self, problem: Problem, rules: Sequence[Rule], values: Values, deadline: Deadline) -> None:
+    assumptions: list[Assumption]
+
+    def __init__(self, problem: Problem, values: Values, deadline: Deadline) -> None:
         self._deadline = deadline
         self._numbers = encode(problem, values, partial=True)
-        self._knobs = {knob.name: knob for knob in problem.knobs}
-        self._facts = problem.facts
-        fixed = {name: fact for name, fact in problem.facts.items() if self._numbers[name] == fact}
-        terms = substitute([term_of(rule.formula) for rule in rules], fixed)
-        names = frozenset().union(*map(names_of, terms))
-        self._given = [name for name in (*self._knobs, *self._facts) if name in names and name in values]
-        self._terms: dict[Assumption, Term] = dict(zip(rules, terms, strict=True))
-        self._terms |= {name: self._pinned(name) for name in self._given}
-        self._ranges = list(self._ranges_of(problem, names, fixed))
-        self.assumptions: list[Assumption] = list(self._terms)
-        self._solver: z3.Solver | None = None
-        self._literals: dict[Assumption, z3.BoolRef] = {}
         self._satisfiable: list[frozenset[Assumption]] = []
-        self._unsatisfiable: list[frozenset[Assumption]] = []
-        if names <= set(self._given):
-            self._satisfiable += self._near_misses(and_(*terms, *self._ranges))
+        self.unsatisfiable: list[frozenset[Assumption]] = []
 
     def __call__(self, subset: frozenset[Assumption]) -> bool:
         if any(subset <= known for known in self._satisfiable):
             return True
-        if any(subset >= known for known in self._unsatisfiable):
+        if any(subset >= known for known in self.unsatisfiable):
             return False
-        with exclusive:
-            solver = self._solver = self._solver or self._tracking_solver()
-            asked = [assumption for assumption in self.assumptions if assumption in subset]
-            if self._deadline.decide(solver, *[self._literals[assumption] for assumption in asked]):
-                self._satisfiable.append(subset)
-                return True
-            used = {literal.get_id() for literal in solver.unsat_core()}
-            self._unsatisfiable.append(frozenset(a for a in asked if self._literals[a].get_id() in used))
-            return False
+        conflict = self._conflict([assumption for assumption in self.assumptions if assumption in subset])
+        if conflict is None:
+            self._satisfiable.append(subset)
+        else:
+            self.unsatisfiable.append(frozenset(conflict))
+        return conflict is None
 
-    def smallest_conflict(self) -> frozenset[Assumption] | None:
-        """The best that is known when time has run out."""
-        return min(self._unsatisfiable, key=len, default=None)
+    @abstractmethod
+    def _conflict(self, asked: list[Assumption]) -> list[Assumption] | None:
+        """Some of these that cannot hold together, or None if all can."""
+
+
+class Searching(Oracle):
+    """For many rules over open knobs, where z3 takes seconds on the products and the join milliseconds."""
+
+    def __init__(self, problem: Problem, rules: Sequence[Rule], values: Values, deadline: Deadline) -> None:
+        super().__init__(problem, values, deadline)
+        self._problem = problem
+        self._ranges = [rule for rule in problem.rules if is_range(problem, rule)]
+        self.assumptions = [*(knob.name for knob in problem.knobs if knob.name in values), *rules]
+
+    def _conflict(self, asked: list[Assumption]) -> list[Assumption] | None:
+        held = {name: self._numbers[name] for name in asked if isinstance(name, str)}
+        part = attrs.evolve(
+            self._problem,
+            knobs=tuple(knob for knob in self._problem.knobs if knob.name not in held),
+            rules=(*self._ranges, *(rule for rule in asked if isinstance(rule, Rule))),
+            facts={**self._problem.facts, **held},
+        )
+        return None if has_config(part, self._deadline) else asked
+
+
+class Tracking(Oracle):
+    """For one rule that the values break: z3, with a tracked literal for it and for each value."""
+
+    def __init__(self, problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> None:
+        super().__init__(problem, values, deadline)
+        self._knobs = {knob.name: knob for knob in problem.knobs}
+        self._facts = problem.facts
+        fixed = {name: fact for name, fact in problem.facts.items() if self._numbers[name] == fact}
+        (term,) = substitute([term_of(rule.formula)], fixed)
+        names = names_of(term)
+        self._given = [name for name in (*self._knobs, *self._facts) if name in names and name in values]
+        self._terms: dict[Assumption, Term] = {rule: term}
+        self._terms.update((name, self._pinned(name)) for name in self._given)
+        self._ranges = list(self._ranges_of(problem, names, fixed))
+        self.assumptions = list(self._terms)
+        self._solver: z3.Solver | None = None
+        self._literals: dict[Assumption, z3.BoolRef] = {}
+        self._satisfiable += self._near_misses(and_(term, *self._ranges))
+
+    @exclusive
+    def _conflict(self, asked: list[Assumption]) -> list[Assumption] | None:
+        if self._solver is None:
+            self._solver = self._tracking_solver()
+        if self._deadline.decide(self._solver, *[self._literals[assumption] for assumption in asked]):
+            return None
+        used = {literal.get_id() for literal in self._solver.unsat_core()}
+        return [assumption for assumption in asked if self._literals[assumption].get_id() in used]
 
     def _pinned(self, name: str) -> Term:
         number = self._numbers[name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import NamedTuple
 
 from .domain import Domain
@@ -10,7 +11,7 @@ from .intervals import Intervals, isolate
 from .term import Node, Term
 
 _WIDE = 256  # past this, each row gets its own range of values, where the constraints give one
-_ROW_COST = 8  # keeping a row costs about this many candidates
+ROW_COST = 8  # keeping a row costs about this many candidates
 
 
 class Step(NamedTuple):
@@ -18,23 +19,27 @@ class Step(NamedTuple):
 
     name: str
     domain: Domain
-    filters: tuple[Node, ...]
+    filters: tuple[Node, ...] = ()
+    share: float = 1  # a guess at how many of the candidates the filters keep
     definition: Term | None = None
     lows: tuple[Term, ...] = ()
     highs: tuple[Term, ...] = ()
 
 
 def plan(
-    names: Sequence[str], constraints: Sequence[Node], domains: Mapping[str, Domain], intervals: Intervals
+    names: Sequence[str],
+    constraints: Sequence[Node],
+    domains: Mapping[str, Domain],
+    intervals: Intervals,
+    measured: Mapping[Node, float],
 ) -> list[Step]:
     """Orders the variables from the last step back, since the last steps have the most rows.
 
     The variable to bind last is the one without which the fewest rows and candidates are left, by
-    a guess at the share of rows that each constraint keeps. Only the problem decides the order,
-    never the data, so that the order of a listing is known without making it.
+    the share of rows that each constraint keeps: as `measured`, or else by a guess.
     """
     if not constraints:
-        return [Step(name, domains[name], ()) for name in names]
+        return [Step(name, domains[name]) for name in names]
     size = {name: float(min(domains[name].size, 2**64)) for name in names}
     tests: dict[str, list[Node]] = {name: [] for name in names}
     definitions: dict[str, dict[Node, Term]] = {name: {} for name in names}
@@ -48,13 +53,15 @@ def plan(
                 if low is not None and low is high:
                     definitions[name][constraint] = low
                     defined.append(size[name])
-        share[constraint] = 1 / max(defined) if defined else _share(constraint, size)
+        share[constraint] = measured.get(constraint) or (
+            1 / max(defined) if defined else _share(constraint, size)
+        )
 
     def cost(name: str) -> float:
         kept = size[name]
         for constraint in tests[name]:
             kept *= share[constraint]
-        return ((1 if definitions[name] else size[name]) + _ROW_COST) / max(kept, 1e-300)
+        return ((1 if definitions[name] else size[name]) + ROW_COST) / max(kept, 1e-300)
 
     costs = {name: cost(name) for name in reversed(names)}  # ties keep the declared order
     steps = []
@@ -62,7 +69,8 @@ def plan(
         name = min(costs, key=costs.__getitem__)
         del costs[name]
         filters = sorted(tests[name], key=share.__getitem__)
-        steps.append(_step(name, domains[name], filters, definitions[name], intervals))
+        step = Step(name, domains[name], tuple(filters), prod([share[test] for test in filters]))
+        steps.append(_shortened(step, definitions[name], intervals))
         touched = set()
         for constraint in filters:
             for other in constraint.names - {name}:
@@ -83,17 +91,16 @@ def _share(constraint: Node, size: Mapping[str, float]) -> float:
     return 0.3
 
 
-def _step(
-    name: str, domain: Domain, filters: list[Node], definitions: Mapping[Node, Term], intervals: Intervals
-) -> Step:
+def _shortened(step: Step, definitions: Mapping[Node, Term], intervals: Intervals) -> Step:
+    """The step, with what spares it from trying every value."""
     if definitions:
         equality, definition = next(iter(definitions.items()))
-        if definition in equality.args:
-            filters = [constraint for constraint in filters if constraint is not equality]
-        return Step(name, domain, tuple(filters), definition)
-    if domain.size <= _WIDE:
-        return Step(name, domain, tuple(filters))
-    bounds = [isolate(constraint, name, intervals) for constraint in filters]
+        # `x == a * b` needs no test once x is worked out from it; `a * x == b` does.
+        filters = tuple(test for test in step.filters if test is not equality or definition not in test.args)
+        return step._replace(filters=filters, definition=definition)
+    if step.domain.size <= _WIDE:
+        return step
+    bounds = [isolate(constraint, step.name, intervals) for constraint in step.filters]
     lows = tuple(low for low, _ in bounds if isinstance(low, Node))
     highs = tuple(high for _, high in bounds if isinstance(high, Node))
-    return Step(name, domain, tuple(filters), None, lows, highs)
+    return step._replace(lows=lows, highs=highs)

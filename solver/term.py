@@ -233,10 +233,12 @@ def nodes_of(terms: Iterable[Term]) -> Iterable[Node]:
     return nodes
 
 
-def substitute(terms: Iterable[Term], values: Mapping[str, int]) -> list[Term]:
-    """The terms with these values for their variables, folded. Shared subterms stay shared."""
-    given = frozenset(values)
-    done: dict[Term, Term] = {}
+def substitute(
+    terms: Iterable[Term], values: Mapping[str, int], replaced: Mapping[Node, Term] | None = None
+) -> list[Term]:
+    """The terms with these values for their variables, and these terms for some nodes, folded."""
+    done: dict[Term, Term] = {**replaced} if replaced else {}
+    given = frozenset(values).union(*map(names_of, done))
     results = []
     for root in terms:
         stack = [root] if isinstance(root, Node) and not given.isdisjoint(root.names) else []
@@ -254,9 +256,9 @@ def substitute(terms: Iterable[Term], values: Mapping[str, int]) -> list[Term]:
 def _rebuild(node: Node, args: list[Term], values: Mapping[str, int]) -> Term:
     match node.op:
         case "int":
-            return int(values[node.data])
+            return int(values[node.data]) if node.data in values else node
         case "bool":
-            return bool(values[node.data])
+            return bool(values[node.data]) if node.data in values else node
         case "lookup":
             return lookup(args[0], *node.data)
         case "opaque":

@@ -24,6 +24,7 @@ Columns: TypeAlias = Mapping[str, Column]
 _INT16, _INT32, _INT64, _OBJECT = map(np.dtype, (np.int16, np.int32, np.int64, object))
 _COMPARISONS = {"eq": np.equal, "ne": np.not_equal, "le": np.less_equal, "lt": np.less}
 _ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+_FLOATS = 1024  # fewer cells do not repay the conversions
 _DENSE = 2**16  # the widest range of keys that a lookup indexes directly
 
 
@@ -47,9 +48,8 @@ def sieve(
     kept: Any = None
     doubts: Any = None
     for constraint in constraints:
-        holds = evaluation(constraint)
+        holds = evaluation.may_hold(constraint)
         if (doubt := evaluation.doubts.get(constraint)) is not None:
-            holds = holds | doubt
             doubts = doubt if doubts is None else doubts | doubt
         kept = holds if kept is None else kept & holds
     return kept, doubts
@@ -71,9 +71,15 @@ def measured(term: Node, columns: Columns) -> Column:
 
 
 class Evaluation:
-    """Evaluates terms over the same columns, each shared subterm once."""
+    """Evaluates terms over the same columns, each shared subterm once.
 
-    def __init__(self, columns: Columns, intervals: Intervals) -> None:
+    The nodes that are `used_once` are freed at once, so that the next reuses their memory.
+    """
+
+    def __init__(
+        self, columns: Columns, intervals: Intervals, used_once: frozenset[Node] = frozenset()
+    ) -> None:
+        self._used_once = used_once
         self._columns = columns
         self._intervals = intervals
         self._values: dict[Node, Any] = {}
@@ -90,7 +96,7 @@ class Evaluation:
                 values[node] = self._columns[node.data]
                 continue
             args = [values[arg] if isinstance(arg, Node) else arg for arg in node.args]
-            if known[node][2] or self.doubts:
+            if known[node][2]:
                 self._mark(node, args)
             if op in _COMPARISONS:
                 values[node] = _COMPARISONS[op](*args)
@@ -99,7 +105,14 @@ class Evaluation:
                 values[node] = _ARITHMETIC[op](*args, dtype=dtype, casting="unsafe")
             else:
                 values[node] = self._other(node, args)
+            if self._used_once:
+                for arg in self._used_once.intersection(node.args):
+                    del values[arg]
         return values[term]
+
+    def may_hold(self, constraint: Node) -> Any:
+        holds = self(constraint)
+        return holds | self.doubts[constraint] if constraint in self.doubts else holds
 
     def _dtype(self, node: Node) -> np.dtype[Any]:
         """Wide enough for the node and its operands."""
@@ -127,12 +140,20 @@ class Evaluation:
                 return self._columns[node.data] != 0
             case "lookup":
                 return self._lookup(node, args[0])
-            case "ite" if getattr(args[1], "dtype", None) == np.bool_:
-                return np.where(*args)
             case "ite":
-                dtype = self._dtype(node)
-                return np.where(args[0], np.asarray(args[1], dtype), np.asarray(args[2], dtype))
+                return self._choose(node, *args)
         raise AssertionError(f"{node.op} is for z3")
+
+    def _choose(self, node: Node, condition: Column, then: Any, otherwise: Any) -> Any:
+        """By arithmetic, which is several times faster than np.where. A wrap-around cancels out."""
+        if getattr(then, "dtype", None) == np.bool_:
+            return (condition & then) | (~condition & otherwise)
+        dtype = self._dtype(node)
+        if node.args[2] == 0:
+            return np.multiply(condition, then, dtype=dtype, casting="unsafe")
+        difference = np.subtract(then, otherwise, dtype=dtype, casting="unsafe")
+        chosen = np.multiply(condition, difference, dtype=dtype, casting="unsafe")
+        return np.add(chosen, otherwise, dtype=dtype, casting="unsafe")
 
     def _divide(self, node: Node, dividend: Any, divisor: Any) -> Any:
         dtype = self._dtype(node)
@@ -141,12 +162,23 @@ class Evaluation:
         if low <= 0:
             divisor = np.array(divisor, dtype, ndmin=1)
             size = np.maximum(np.abs(divisor), 1)
-        if node.op == "mod":
-            if low == high and low > 0 and not low & (low - 1):
-                return np.bitwise_and(dividend, low - 1, dtype=dtype, casting="unsafe")
+        elif node.op == "mod" and low == high and not low & (low - 1):
+            return np.bitwise_and(dividend, low - 1, dtype=dtype, casting="unsafe")
+        least, most, _ = self._intervals(node.args[0])
+        cells = getattr(dividend, "size", 1) * getattr(size, "size", 1)
+        if cells > _FLOATS and least >= 0 and not isinstance(size, int) and max(most, -low, high) < 2**52:
+            # Floats divide in SIMD and integers do not. Below 2^23 and 2^52, no quotient rounds up to
+            # a whole number.
+            floats = np.float32 if max(most, -low, high) < 2**23 else np.float64
+            quotient = np.divide(dividend, size, dtype=floats, casting="unsafe").astype(dtype)
+        elif node.op == "mod" and not isinstance(size, int):
             return np.remainder(dividend, size, dtype=dtype, casting="unsafe")
-        quotient = np.floor_divide(dividend, size, dtype=dtype, casting="unsafe")
-        return quotient if low >= 0 else np.where(divisor < 0, -quotient, quotient)
+        else:
+            quotient = np.floor_divide(dividend, size, dtype=dtype, casting="unsafe")
+        if node.op == "div":
+            return quotient if low >= 0 else np.where(divisor < 0, -quotient, quotient)
+        np.multiply(quotient, size, out=quotient, dtype=dtype, casting="unsafe")
+        return np.subtract(dividend, quotient, out=quotient, dtype=dtype, casting="unsafe")
 
     def _lookup(self, node: Node, keys: Column) -> Column:
         table, default = node.data
@@ -167,8 +199,8 @@ class Evaluation:
     def _mark(self, node: Node, args: list[Any]) -> None:
         """Kleene's logic: a doubt spreads upward, unless the other operands settle the result."""
         doubts = [self.doubts.get(arg, False) for arg in node.args]
-        if node.op in ("div", "mod") and self._intervals(node)[2]:
-            doubts.append(np.atleast_1d(args[1] == 0))
+        if node.op in ("div", "mod") and (zero := np.atleast_1d(args[1] == 0)).any():
+            doubts.append(zero)
         if all(doubt is False for doubt in doubts):
             return
         if node.op == "ite":

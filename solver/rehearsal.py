@@ -1,0 +1,81 @@
+"""Improves a costly plan by trying it on a sample of rows, as in Knuth's estimate of a search tree.
+
+D. E. Knuth, "Estimating the efficiency of backtrack programs", Mathematics of Computation 29, 1975.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from math import inf
+
+import numpy as np
+
+from .domain import Domain
+from .intervals import Intervals
+from .join import SLICE, Table, defined, height, take
+from .plan import ROW_COST, Step, plan
+from .term import Node
+from .vector import Column, array_of, sieve
+
+WORTH_REHEARSING = 10**7  # candidates; a rehearsal costs about as much as a million
+_SAMPLE = 4096
+_REHEARSALS = 3
+
+
+def best_plan(
+    names: Sequence[str], constraints: Sequence[Node], domains: Mapping[str, Domain], intervals: Intervals
+) -> list[Step]:
+    """The samples are fixed, so the plan still depends on the problem alone."""
+    shares: dict[Node, float] = {}
+    best = steps = plan(names, constraints, domains, intervals, shares)
+    if not constraints or _cost(steps) < WORTH_REHEARSING:
+        return steps
+    least = inf
+    for _ in range(_REHEARSALS):
+        rehearsed = _rehearse(steps, intervals, shares)
+        if rehearsed is None:
+            break
+        if _cost(rehearsed) < least:
+            best, least = rehearsed, _cost(rehearsed)
+        steps = plan(names, constraints, domains, intervals, shares)
+        if least < WORTH_REHEARSING or [s.name for s in steps] == [s.name for s in rehearsed]:
+            break
+    return best
+
+
+def _cost(steps: Sequence[Step]) -> float:
+    rows, cost = 1.0, 0.0
+    for step in steps:
+        size = min(step.domain.size, 2**64)
+        cost += rows * (size if step.definition is None else 1)
+        rows *= size * step.share
+        cost += rows * ROW_COST
+    return cost
+
+
+def _rehearse(steps: Sequence[Step], intervals: Intervals, shares: dict[Node, float]) -> list[Step] | None:
+    """The steps with their measured shares; each filter's goes into `shares`. None if no row is left."""
+    generator = np.random.RandomState(0)  # the one generator whose numbers NumPy promises to keep
+    table: Table = {}
+    rehearsed = []
+    for step in steps:
+        table = take(table, generator.randint(height(table), size=_SAMPLE))
+        if step.definition is not None:
+            table, inside = defined(step, step.definition, table, intervals)
+            kept, share = np.ones(height(table), bool) if inside is None else inside, 1 / step.domain.size
+        elif step.domain.size <= SLICE:
+            table[step.name] = array_of(step.domain).take(generator.randint(step.domain.size, size=_SAMPLE))
+            kept, share = np.ones(_SAMPLE, bool), 1.0
+        else:
+            return None
+        for constraint in step.filters:
+            before: Column = kept
+            kept = kept & sieve([constraint], table, intervals)[0]
+            if step.definition is None or constraint.op != "eq":
+                shares[constraint] = (np.count_nonzero(kept) + 0.5) / (np.count_nonzero(before) + 0.5)
+        if not kept.any():
+            return None
+        filters = tuple(sorted(step.filters, key=lambda constraint: shares.get(constraint, 0)))
+        rehearsed.append(step._replace(filters=filters, share=share * np.count_nonzero(kept) / len(kept)))
+        table = take(table, kept.nonzero()[0])
+    return rehearsed
