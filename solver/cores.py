@@ -1,6 +1,6 @@
 """Why a config is rejected, or why none exists: minimal unsat cores over rules and knob values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import islice
 
 import attrs
@@ -10,8 +10,8 @@ from .bridge import term_of
 from .check import check, encode, mentions
 from .errors import UndecidedError
 from .marco import marco
-from .oracle import Assumption, Oracle, is_range
-from .problem import Problem, Rule, Values
+from .oracle import Assumption, Oracle, Searching, Tracking, is_range
+from .problem import Kind, Problem, Rule, Values
 from .quickxplain import quickxplain
 from .scalar import evaluate
 
@@ -79,7 +79,7 @@ def _causes(broken: Sequence[Rule]) -> list[Rule]:
 
 
 def _all(problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> Iterator[Conflict]:
-    oracle = Oracle(problem, [rule], values, deadline)
+    oracle = Tracking(problem, rule, values, deadline)
     found = False
     try:
         for subset in marco(oracle.assumptions, oracle):
@@ -92,25 +92,33 @@ def _all(problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> It
 
 
 def _disjoint(problem: Problem, values: Values, deadline: Deadline) -> Iterator[Conflict]:
-    """Conflicts that share no rule: those that overlap are nearly always one cause, told again."""
+    """Conflicts that share no rule but bounds: those that overlap are nearly always one cause, told again."""
     rules = [rule for rule in problem.rules if rule.binding and not is_range(problem, rule)]
-    # QuickXplain prefers what comes first, and a rule over few knobs is easier to read.
-    rules.sort(key=lambda rule: len(mentions(problem, rule)))
-    oracle = Oracle(problem, rules, values, deadline)
-    left = sorted(oracle.assumptions, key=lambda assumption: isinstance(assumption, Rule))
+    width = {rule: len(set(mentions(problem, rule)) - problem.facts.keys()) for rule in rules}
+    oracle = Searching(problem, sorted(rules, key=width.__getitem__), values, deadline)
+    left = oracle.assumptions
+    narrow = {item for item in left if isinstance(item, str) or width[item] <= 1}
     found = False
     try:
         while not oracle(frozenset(left)):
-            subset = quickxplain(left, oracle)
+            # The rules on single knobs stay until the others are chosen: they keep the domains small.
+            bounds = narrow.intersection(left)
+            wide = quickxplain([item for item in left if item not in bounds], _beside(bounds, oracle))
+            subset = wide | quickxplain([item for item in left if item in bounds], _beside(wide, oracle))
             found = True
             yield _conflict(problem, oracle, subset)
-            if not subset:
-                return
-            left = [item for item in left if isinstance(item, str) or item not in subset]
+            spent = wide or {item for item in subset if isinstance(item, Rule)}
+            if not wide and len(spent) != 1:
+                return  # without these bounds, what is left may be infinite
+            left = [item for item in left if item not in spent]
     except UndecidedError:
-        if not found and (best := oracle.smallest_conflict()):
-            yield _conflict(problem, oracle, best, minimal=False)
+        if not found and oracle.unsatisfiable:
+            yield _conflict(problem, oracle, min(oracle.unsatisfiable, key=len), minimal=False)
         raise
+
+
+def _beside(kept: Set[Assumption], oracle: Oracle) -> Callable[[frozenset[Assumption]], bool]:
+    return lambda subset: oracle(subset | kept)
 
 
 def _conflict(
@@ -120,3 +128,19 @@ def _conflict(
     given = tuple(item for item in oracle.assumptions if isinstance(item, str) and item in subset)
     named = {name for rule in rules for name in mentions(problem, rule)}.difference(oracle.assumptions)
     return Conflict(rules, given, tuple(fact for fact in problem.facts if fact in named), minimal)
+
+
+def blame(problem: Problem, settings: Iterable[Values]) -> Iterator[str]:
+    """For each setting of the same knobs that no config has, the id of the weightiest rule in a core."""
+    weightiest_first = (Kind.DEVICE, Kind.COMPILER, Kind.CONTRACT, Kind.USER, Kind.SCOPE)
+    known: list[tuple[Rule, ...]] = []  # neighbouring settings mostly fall to the same core
+    for values in settings:
+        oracle = Searching(problem, problem.rules, values, Deadline())
+        core = (
+            _causes(_broken(problem, values))
+            or next((rules for rules in reversed(known) if not oracle(frozenset((*values, *rules)))), None)
+            or next(_disjoint(problem, values, Deadline())).rules
+        )
+        if tuple(core) not in known:
+            known.append(tuple(core))
+        yield min(core, key=lambda rule: weightiest_first.index(rule.kind)).id

@@ -2,25 +2,31 @@
 
 import attrs
 
+from .access import Deadline
+from .bridge import formula_of, terms_of
+from .counting import count_within
 from .errors import TilesatError
-from .problem import Kind, Problem
-from .space import list_space
+from .problem import Gain, Kind, Problem
+from .term import and_, not_
 
 
-def without(problem: Problem, rule_id: str) -> Problem:
-    return attrs.evolve(problem, rules=tuple(rule for rule in problem.rules if rule.id != rule_id))
+def gains(problem: Problem, count: int, *, timeout: float | None = None) -> tuple[Gain, ...]:
+    """For each rule id of a problem that has `count` configs. Those of kind scope cannot be dropped."""
+    deadline = Deadline(timeout)
 
+    def gain(rule_id: str) -> Gain:
+        rest = tuple(rule for rule in problem.rules if rule.id != rule_id)
+        try:
+            counted, exact = count_within(attrs.evolve(problem, rules=rest), deadline)
+            if exact or counted > count:
+                return Gain(rule_id, counted - count, exact)
+            # What was counted may all be valid. Look among the configs that break the rule.
+            dropped = [rule for rule in problem.rules if rule.id == rule_id and rule.binding]
+            broken = formula_of(not_(and_(*terms_of([rule.formula for rule in dropped]))))
+            breaking = attrs.evolve(problem, rules=(*rest, attrs.evolve(dropped[0], formula=broken)))
+            return Gain(rule_id, *count_within(breaking, deadline))
+        except TilesatError:  # time ran out, or this rule is all that bounds a knob
+            return Gain(rule_id, 0, exact=False)
 
-def gains(problem: Problem, count: int, *, timeout: float | None = None) -> dict[str, int | None]:
-    """Per rule id, how many more than `count` configs there would be without it.
-
-    None where there is no number: time ran out, or the rule is all that bounds a knob.
-    """
-    more: dict[str, int | None] = {}
-    for rule in problem.rules:
-        if rule.binding and rule.kind is not Kind.SCOPE and rule.id not in more:
-            try:
-                more[rule.id] = list_space(without(problem, rule.id), timeout=timeout).count - count
-            except TilesatError:
-                more[rule.id] = None
-    return more
+    ids = (rule.id for rule in problem.rules if rule.binding and rule.kind is not Kind.SCOPE)
+    return tuple(map(gain, dict.fromkeys(ids)))

@@ -58,6 +58,8 @@ class Rule:
     # The device that this instance speaks of, in a problem over several.
     subject: str | None = None
     allowed: bool = False
+    # What to say when it holds, for the few rules whose answer is of interest either way.
+    assurance: str = ""
 
     @property
     def binding(self) -> bool:
@@ -86,3 +88,12 @@ class Problem:
     # Terms that are reported for every config, such as shared_memory_bytes.
     measures: Mapping[str, z3.ExprRef] = attrs.field(factory=dict)
     gaps: tuple[Gap, ...] = ()
+
+
+@attrs.frozen
+class Gain:
+    """How many more configs a space would have without one rule."""
+
+    rule: str
+    configs: int
+    exact: bool = True  # False: at least so many, as they were too many to count, or have no end

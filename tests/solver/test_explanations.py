@@ -1,0 +1,158 @@
+"""QuickXplain, MARCO, cores and the nearest config, each against a naive twin."""
+
+import itertools
+import math
+import random
+from fractions import Fraction
+
+import pytest
+import z3
+from random_formulas import brute_force, random_problem, satisfiable
+
+from tilesat.solver.cores import conflicts
+from tilesat.solver.diagnosis import gains
+from tilesat.solver.formulas import problem_from_formulas
+from tilesat.solver.marco import marco
+from tilesat.solver.nearest import nearest
+from tilesat.solver.problem import Gain
+from tilesat.solver.quickxplain import quickxplain
+from tilesat.solver.space import list_space
+
+
+def subsets(items):
+    return (frozenset(c) for size in range(len(items) + 1) for c in itertools.combinations(items, size))
+
+
+def naive_conflicts(items, holds):
+    failing = {subset for subset in subsets(items) if not holds(subset)}
+    return {subset for subset in failing if not any(subset - {item} in failing for item in subset)}
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_marco_finds_each_minimal_conflict_once(seed):
+    generator = random.Random(seed)
+    items = list(range(generator.randint(1, 8)))
+    planted = [
+        frozenset(generator.sample(items, generator.randint(1, min(4, len(items)))))
+        for _ in range(generator.randint(0, 6))
+    ]
+
+    def holds(subset):
+        return not any(conflict <= subset for conflict in planted)
+
+    expected = naive_conflicts(items, holds)
+    found = list(marco(items, holds))
+    assert set(found) == expected
+    assert len(found) == len(expected)
+    if expected:
+        assert quickxplain(items, holds) in expected
+
+
+def case(seed):
+    formulas, box = random_problem(seed)
+    generator = random.Random(seed)
+    point = {str(variable): generator.choice(list(values)) for variable, values in box.items()}
+    return problem_from_formulas(formulas, list(box)), formulas, box, point
+
+
+def plain(problem, point):
+    """Satisfiability of rules and knob names, by a fresh solver each time."""
+    variables = {knob.name: knob.variable for knob in problem.knobs}
+    return lambda items: satisfiable(
+        *[variables[item] == point[item] if isinstance(item, str) else item.formula for item in items]
+    )
+
+
+def linear(seed):
+    generator = random.Random(seed)
+    variables = z3.Ints("a b c d")
+
+    def atom():
+        return z3.Sum(
+            [generator.randint(-2, 2) * v for v in generator.sample(variables, 2)]
+        ) <= generator.randint(-3, 3)
+
+    formulas = [generator.choice([z3.And, z3.Or])(atom(), atom(), atom()) for _ in range(3)]
+    point = {str(variable): generator.randint(-3, 3) for variable in variables}
+    return problem_from_formulas(formulas, variables), point
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_configs_cores_are_all_the_minimal_ones_of_each_broken_rule(seed):
+    problem, point = linear(seed)
+    holds = plain(problem, point)
+    expected = {
+        subset
+        for rule in problem.rules
+        for subset in naive_conflicts([rule, *point], lambda items: holds(items))
+    }
+    assert {frozenset((*c.rules, *c.given)) for c in conflicts(problem, point).found} == expected
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_cores_are_unsatisfiable_and_minimal_for_whole_and_partial_configs(seed):
+    problem, formulas, box, point = case(seed)
+    models = brute_force(formulas, box)
+    names = list(point)
+    for given in (names, names[:1], []):
+        values = {name: point[name] for name in given}
+        result = conflicts(problem, values, timeout=2)
+        completable = any(all(model[names.index(n)] == point[n] for n in given) for model in models)
+        assert bool(result.found) != completable
+        holds = plain(problem, point)
+        for conflict in result.found:
+            items = {*conflict.rules, *conflict.given}
+            assert conflict.minimal
+            assert not holds(items)
+            assert all(holds(items - {item}) for item in items)
+
+
+def test_the_cap_is_reported_and_leaves_no_rule_out():
+    variables = z3.Ints(" ".join(f"v{n}" for n in range(8)))
+    problem = problem_from_formulas({"each": z3.And([v > 0 for v in variables]), "last": variables[0] > 5})
+    result = conflicts(problem, {str(v): 0 for v in variables}, cap=3)
+    assert result.capped
+    assert len(result.found) == 3
+    assert {conflict.rules[0].id for conflict in result.found} == {"each", "last"}
+
+
+def test_a_time_out_keeps_what_is_known_and_says_so():
+    x, y = z3.Ints("x y")
+    result = conflicts(problem_from_formulas({"sum": x + y == 3}), {"x": 1, "y": 1}, timeout=1e-9)
+    assert "time limit" in result.undecided
+    assert [(c.rules[0].id, c.given, c.minimal) for c in result.found] == [("sum", ("x", "y"), False)]
+
+
+def naive_distance(a, b):
+    ratios = [Fraction(max(x, y), min(x, y)) for x, y in zip(a, b, strict=True) if x != y]
+    return len(ratios), math.prod(ratios)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_valid_config_is_nearer_than_the_one_offered(seed):
+    generator = random.Random(seed)
+    a, b, c, d = variables = z3.Ints("a b c d")
+    budget, step, floor = generator.randint(4, 40), generator.randint(2, 5), generator.randint(1, 9)
+    bounds = [z3.And(v >= 1, v <= 9) for v in variables]
+    space = list_space(problem_from_formulas([*bounds, a * b <= budget, (a + c) % step == 0, d >= floor]))
+    valid = [
+        p
+        for p in itertools.product(range(1, 10), repeat=4)
+        if p[0] * p[1] <= budget and (p[0] + p[2]) % step == 0 and p[3] >= floor
+    ]
+    wanted = [generator.randint(1, 12) for _ in variables]
+    found, _ = nearest(space, dict(zip("abcd", wanted, strict=True)))
+    assert tuple(found.values()) in valid
+    assert naive_distance(found.values(), wanted) == min(naive_distance(point, wanted) for point in valid)
+
+
+def test_gains_count_what_each_rule_alone_removes():
+    x, y = z3.Ints("x y")
+    rules = {"box": z3.And(x >= 1, x <= 8, y >= 1, y <= 8), "even": x % 2 == 0, "small": x * y <= 16}
+    problem = problem_from_formulas(rules)
+    box = list(itertools.product(range(1, 9), repeat=2))
+    assert gains(problem, list_space(problem).count) == (
+        Gain("box", 0, exact=False),
+        Gain("even", sum(a % 2 == 1 and a * b <= 16 for a, b in box)),
+        Gain("small", sum(a % 2 == 0 and a * b > 16 for a, b in box)),
+    )
