@@ -100,10 +100,14 @@ def shared_memory(
     arithmetic: Callable[[Mapping[str, Any]], Sequence[str]],
 ) -> Part:
     """The limit on `used` bytes. `arithmetic` gives a line per buffer, from the values of `shows`."""
-    limit = target.max_shared_memory_bytes
+    # IREE's own check refuses more than its figure, even where the device has more.
+    limit = min(target.max_shared_memory_bytes, target.iree_shared_memory_bytes)
+    has = (
+        f"{target.name} has" if limit == target.max_shared_memory_bytes else f"on {target.name}, IREE allows"
+    )
 
     def message(v: Mapping[str, Any]) -> str:
-        headline = f"a workgroup needs {v['used']:,} B of shared memory; {target.name} has {limit:,} B"
+        headline = f"a workgroup needs {v['used']:,} B of shared memory; {has} {limit:,} B"
         return "\n".join([headline, *arithmetic(v)])
 
     rule = Rule(

@@ -104,11 +104,15 @@ def judge_values(problem: Problem, values: Values) -> Judgement:
     return Judgement(verdict, violations, warnings, result.measures, reason)
 
 
-def encoding_of(op: Op, targets: tuple[Target, ...], config: Config) -> Encoding:
-    """The encoding under the pipeline that the config names."""
+def pipeline_of(config: Config) -> str:
     if pipeline_named(config.pipeline).backend != config.backend:
         raise UnsupportedError(f"the {config.backend} pipeline {config.pipeline} is not modelled")
-    return encode(op, targets, config.pipeline)
+    return config.pipeline
+
+
+def encoding_of(op: Op, targets: tuple[Target, ...], config: Config) -> Encoding:
+    """The encoding under the pipeline that the config names."""
+    return encode(op, targets, pipeline_of(config))
 
 
 def judge(op: Op, targets: tuple[Target, ...], config: Config, allow: Collection[str] = ()) -> Judgement:

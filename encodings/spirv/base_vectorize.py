@@ -13,7 +13,7 @@ from ..config import Config
 from ..op import Op, Operand
 from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble
-from . import convolution, threads, vectors, workgroups
+from . import convolution, threads, unrolling, vectors, workgroups
 from .notation import VERIFIERS, WORKGROUP, Notation, tile_sizes
 from .workgroups import axes, level, parallel_loops, reduction_loops, tile
 
@@ -57,12 +57,17 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         at: z3.Int(f"thread_tile_{name}") if loop.parallel else tile(op, at)
         for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True))
     }
-    vectorized = z3.BoolVal(True) if op.family == "matmul" else convolution.may_vectorize(op, steps)
+    accumulators = unrolling.in_vectors(op, steps)
+    if op.family == "matmul":
+        vectorized, plain = z3.BoolVal(True), vectors.is_plain_matmul(op)
+        own, most = threads.matmul_advice(op, steps), unrolling.MOST_ACCUMULATORS
+    else:
+        vectorized, plain = convolution.may_vectorize(op, steps), convolution.becomes_matmul(op, steps)
+        own, most = convolution.rules(op, steps), convolution.MOST_ACCUMULATORS
 
     def wide(operand: Operand) -> z3.BoolRef:
         # The fill and the epilogue are vectorized even where the convolution is not.
-        contracted = operand in (op.lhs, op.rhs)
-        return z3.And(vectors.is_wide(operand, steps), vectorized if contracted else True)
+        return z3.And(vectors.is_wide(operand, steps), vectorized if operand in (op.lhs, op.rhs) else True)
 
     common = (
         notation.rules()
@@ -70,16 +75,17 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + workgroups.workgroup_rules(op, targets)
         + threads.threads_divide_tiles(op)
         + _thread_tiles(op)
-        + (threads.matmul_advice(op, steps) if op.family == "matmul" else convolution.contract(op))
-        + vectors.thread_unrolling(op, steps, vectorized)
-        + vectors.bf16_rules(op, steps, wide)
+        + own
+        + unrolling.accumulator_rule(accumulators, "thread", "vectors", most)
+        + unrolling.step_rule(op, steps, accumulators, given=vectorized)
+        + vectors.bf16_rules(op, wide)
         + Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     )
     parts = [
         common
         + workgroups.device_rules(op, target, launch.subgroup(target, targets))
         + availability(op, target, cooperative=False)
-        + vectors.sign_rules(op, target, steps, wide)
+        + vectors.sign_rules(op, target, steps, wide, plain=plain)
         + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))
         for target in targets
     ]

@@ -9,120 +9,154 @@ from ..op import Op, Operand
 from ..terms import Part, product
 from .notation import Level
 from .threads import prefer_power_of_two
-from .vectors import Steps, fused, is_wide, kernel_bits
-from .workgroups import PUBLISHED, parallel_loops, tile
+from .vectors import Steps, fused, is_wide, kernel_bits, memory_vector
+from .workgroups import PUBLISHED, parallel_loops, size, tile
 
 # By how much a config's IC tile passes IC, as IREE's 4 does for an image's three channels.
 IC_EXCESS = "tile_ic_excess"
+MOST_ACCUMULATORS = 128
 NVIDIA_PRIVATE_BYTES = 16384
 
-# The loops that index lhs, rhs and the result in the named ops that IREE recognises, and so can vectorize.
-NHWC = ("b oh fh ow fw ic", "fh fw ic oc", "b oh ow oc")
-DEPTHWISE = ("b oh fh ow fw oc", "fh fw oc", "b oh ow oc")
-NCHW = ("b ic oh fh ow fw", "oc ic fh fw", "b oc oh ow")
+# The named ops that IREE recognises in a generic one, by the loops that index the image and the filter.
+NHWC = ((0, 1, 4, 2, 5, 6), (4, 5, 6, 3))
+# For each, how many of the outermost loops need a thread tile of 1 for the sums to stay in registers.
+ROW_AT_A_TIME = {
+    NHWC: 2,
+    ((0, 1, 4, 2, 5, 3), (4, 5, 3)): 2,  # depthwise_conv_2d_nhwc_hwc
+    ((0, 4, 2, 5, 3, 6), (1, 4, 5, 6)): 3,  # conv_2d_nchw_fchw
+    ((0, 1, 3, 4), (3, 4, 2)): 1,  # conv_1d_nwc_wcf
+    ((0, 1, 3, 2), (3, 2)): 1,  # depthwise_conv_1d_nwc_wc
+}
 
 
 def window_level(op: Op) -> Level:
     return tuple(int(op.loops[at].role == "oh") for at in parallel_loops(op))
 
 
-def contract(op: Op) -> Part:
-    rules = [
+def rules(op: Op, steps: Steps) -> Part:
+    """Those that hold on any device."""
+    found = [
         Rule(
             id="filter-tile",
             kind=Kind.CONTRACT,
             formula=tile(op, at) == 1,
-            message=f"tile_{op.names[at]} is {{tile_{op.names[at]}:,}}; the filter's height and width are tiled by 1",
+            message=f"{tile(op, at)} is {{{tile(op, at)}:,}}; the filter's height and width are tiled by 1",
             reason="One filter position at a time makes each step a plain matmul.",
             source=PUBLISHED,
             follows=("positive-size",),
         )
         for at in op.positions("fh") + op.positions("fw")
     ]
-    rules += [
-        prefer_power_of_two("the IC tile", tile(op, at) + z3.Int(IC_EXCESS)) for at in op.positions("ic")
-    ]
-    return Part(tuple(rules), facts={IC_EXCESS: 0} if op.positions("ic") else {})
+    for at in op.positions("ic"):
+        found.append(prefer_power_of_two("the IC tile", tile(op, at) + z3.Int(IC_EXCESS)))
+    if len(op.lhs.indices[-1]) > 1:
+        found.append(_aligned_window(op, steps))
+    return Part(tuple(found), facts={IC_EXCESS: 0} if op.positions("ic") else {})
 
 
-def _layout(op: Op) -> tuple[str, ...]:
-    return tuple(" ".join(op.names[at] for at in operand.loops) for operand in (op.lhs, op.rhs, op.out))
+def _layout(op: Op) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    return op.lhs.loops, op.rhs.loops
 
 
 def _whole_ic_tiles(op: Op) -> list[z3.BoolRef]:
-    return [z3.Int(op.names[at].upper()) % tile(op, at) == 0 for at in op.positions("ic")]
+    return [size(op, at) % tile(op, at) == 0 for at in op.positions("ic")]
 
 
 def may_vectorize(op: Op, steps: Steps) -> z3.BoolRef:
-    """False where IREE is known to leave scalar loops: it vectorizes only what is 1-D once tiled."""
-    windows = [index[0][0] for index in op.lhs.indices if len(index) > 1]
-    if len(windows) < 2:
+    """False where IREE leaves scalar loops: it vectorizes only a batched op that is 1-D once tiled."""
+    if sum(len(index) > 1 for index in op.lhs.indices) < 2:
         return z3.BoolVal(True)
     if not op.positions("b"):
         return z3.BoolVal(False)
-    return z3.And(
-        z3.Or([steps[at] == 1 for at in op.positions("oh") + op.positions("ow")]), *_whole_ic_tiles(op)
+    one_dimensional = z3.Or([steps[at] == 1 for at in op.positions("oh") + op.positions("ow")])
+    return z3.And(one_dimensional, *_whole_ic_tiles(op))
+
+
+def becomes_matmul(op: Op, steps: Steps) -> z3.BoolRef:
+    """Whether one vectorized step is a contraction over M, N and K alone."""
+    return steps[0] == 1 if _layout(op) == NHWC else z3.BoolVal(False)
+
+
+def _aligned_window(op: Op, steps: Steps) -> Rule:
+    (out, stride), (window, dilation) = sorted(op.lhs.indices[-1])
+    width = (size(op, out) - 1) * stride + (size(op, window) - 1) * dilation + 1
+    lanes = memory_vector((steps[out] - 1) * stride + 1, kernel_bits(op, op.lhs))
+    # With a stride, the image can be wider than the loops reach, so its width tells nothing.
+    as_vectors = z3.And(lanes * kernel_bits(op, op.lhs) >= 32, width % lanes == 0 if stride == 1 else True)
+    aligned = z3.And(z3.Or(size(op, window) == 1, dilation % lanes == 0), steps[out] * stride % lanes == 0)
+    return Rule(
+        id="unaligned-window",
+        kind=Kind.COMPILER,
+        formula=z3.Implies(z3.And(may_vectorize(op, steps), as_vectors), aligned),
+        shows={"lanes": lanes},
+        message=(
+            f"{steps[out]} = {{{steps[out]}:,}} makes IREE 3.14 read the image in vectors of {{lanes}}, and "
+            "round each filter position down to the start of one: use an odd tile"
+        ),
+        reason=(
+            "SPIRVVectorizeLoadStore.cpp turns a buffer into one of vectors if its rows divide into them, "
+            "and never checks that the reads are aligned. In NCHW the filter slides along those rows."
+        ),
+        source="IREE 3.14; wrong on an H100, on an H200 and on lavapipe",
+        follows=("positive-size",),
     )
 
 
 def driver_rules(op: Op, target: Target, steps: Steps) -> Part:
+    """What goes wrong under NVIDIA's driver when the sums are kept in memory."""
     if target.vendor != "nvidia":
         return Part()
-    return _private_memory(op, steps) if fused(op) else _output_reload(op, steps)
-
-
-def _output_reload(op: Op, steps: Steps) -> Part:
-    def as_words(operand: Operand) -> bool:
-        narrow = bits(operand.element) <= 16 and bits(op.out.element) == 32
-        return narrow and is_float(operand.element) == is_float(op.out.element)
-
-    inputs = (op.lhs, op.rhs)
-    # Wide vectors make a buffer of f16 one of f32 vectors, which may be just what the result's is.
-    same_type = z3.Or(
-        z3.BoolVal(any(operand.element == op.out.element for operand in inputs)),
-        z3.And(may_vectorize(op, steps), z3.Or([is_wide(o, steps) for o in inputs if as_words(o)])),
-    )
-    if _layout(op) in (NHWC, DEPTHWISE, NCHW) and op.lhs.element == op.rhs.element:
-        ones = parallel_loops(op)[: 3 if _layout(op) == NCHW else 2]
-        in_registers = z3.And(*(steps[at] == 1 for at in ones), *_whole_ic_tiles(op))
-        remedy = "set " + " and ".join(f"thread_tile_{op.names[at]}" for at in ones) + " to 1"
+    if outer := ROW_AT_A_TIME.get(_layout(op)):
+        in_registers = z3.And(*(steps[at] == 1 for at in range(outer)), *_whole_ic_tiles(op))
+        remedy = "set " + " and ".join(str(steps[at]) for at in range(outer)) + " to 1"
         remedy += ", with an IC tile that divides IC" if op.positions("ic") else ""
     else:
-        in_registers = z3.BoolVal(False)
-        remedy = (
-            "no tile avoids that in this layout; fuse a bias or an activation, or widen the result's type"
-        )
-    rule = Rule(
+        in_registers, remedy = z3.BoolVal(False), ""
+    return Part(((_private_memory if fused(op) else _output_reload)(op, steps, in_registers, remedy),))
+
+
+def _output_reload(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str) -> Rule:
+    def like_result(operand: Operand) -> z3.BoolRef:
+        if operand.element == op.out.element:
+            return z3.BoolVal(True)
+        # Wide vectors make a buffer of f16 one of f32 vectors, which the result's may be too.
+        as_words = bits(op.out.element) == 32 and is_float(operand.element) == is_float(op.out.element)
+        return z3.And(as_words, may_vectorize(op, steps), is_wide(operand, steps))
+
+    return Rule(
         id="output-reload",
         kind=Kind.COMPILER,
-        formula=z3.Or(in_registers, z3.Not(same_type)),
-        message=f"the kernel reads back sums that it has stored, and NVIDIA's driver gives it stale ones: {remedy}",
-        reason=(
-            "IREE keeps a convolution's sums in registers only for one row of one image, in a layout that it "
-            "recognises; otherwise it goes through the output buffer. It gives that buffer the same SPIR-V type "
-            "as a NonWritable input of the same element type, and the driver then takes both for read-only."
+        formula=z3.Or(in_registers, z3.Not(z3.Or(like_result(op.lhs), like_result(op.rhs)))),
+        message=(
+            "the kernel reads back sums that it has stored, and NVIDIA's driver gives it stale ones: "
+            + (remedy or "no tile avoids that in this layout, so fuse a bias or widen the result's type")
         ),
-        source="IREE 3.14 on an H100 under driver 580; lavapipe runs the same modules correctly",
+        reason=(
+            "IREE keeps a convolution's sums in registers only for one row of one image of a batch; "
+            "otherwise they go through the output buffer. Where that buffer has the same SPIR-V type as a "
+            "NonWritable input, the driver takes it for read-only too."
+        ),
+        source="IREE 3.14 on an H100 and an H200 under driver 580; lavapipe runs the same modules correctly",
         follows=("positive-size",),
     )
-    return Part((rule,))
 
 
-def _private_memory(op: Op, steps: Steps) -> Part:
-    # An accumulating op is turned into a fill and an addition after the tiling to threads has been decided.
+def _private_memory(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str) -> Rule:
     extents = [steps[at] if op.accumulates else tile(op, at) for at in parallel_loops(op)]
     used = product(extents) * (kernel_bits(op, op.out) // 8)
-    rule = Rule(
+    return Rule(
         id="private-memory",
         kind=Kind.COMPILER,
-        formula=used <= NVIDIA_PRIVATE_BYTES,
+        formula=z3.Or(in_registers, used <= NVIDIA_PRIVATE_BYTES),
         shows={"used": used},
         message=(
-            f"each thread gets a private buffer of {{used:,}} B for the sums; NVIDIA's driver takes "
-            f"{NVIDIA_PRIVATE_BYTES:,} B: use smaller workgroup tiles"
+            f"each thread gets a private buffer of {{used:,}} B for its sums; NVIDIA's driver takes "
+            f"{NVIDIA_PRIVATE_BYTES:,} B: use smaller workgroup tiles{remedy and ', or ' + remedy}"
         ),
-        reason="For a convolution with a fused epilogue, IREE gives every thread a copy of the whole workgroup's tile.",
-        source="IREE 3.14 on an H100 under driver 580",
+        reason=(
+            "Where a convolution has a fused epilogue and its sums do not stay in registers, IREE gives "
+            "every thread a copy of the whole workgroup's tile."
+        ),
+        source="IREE 3.14 on an H100 and an H200 under driver 580",
         follows=("positive-size",),
     )
-    return Part((rule,))

@@ -5,7 +5,7 @@ from functools import partial
 import z3
 
 from ...solver.errors import UnsupportedError
-from ...solver.problem import Kind, Knob, Problem, Rule
+from ...solver.problem import Kind, Knob, Problem, Rule, Values
 from ...targets.target import Target
 from .. import launch
 from ..availability import availability
@@ -13,7 +13,7 @@ from ..config import Config
 from ..op import Op, Operand
 from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble, product
-from . import matrices, vectors, workgroups
+from . import matrices, unrolling, vectors, workgroups
 from .matrices import native_loops
 from .notation import TILE_SIZES, VERIFIERS, WORKGROUP, Notation, tile_sizes
 from .shared_memory import Buffer, shared_memory
@@ -43,10 +43,11 @@ def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
         pipelined=True,
         names_subgroup_size=True,
     )
-    return Encoding(problem=_problem(notation, targets), read=partial(_read, notation), write=notation.write)
+    read = partial(_read, notation, matrices.usual_shape(op, targets[0]))
+    return Encoding(problem=_problem(notation, targets), read=read, write=notation.write)
 
 
-def _read(notation: Notation, config: Config) -> Reading:
+def _read(notation: Notation, usual: Values, config: Config) -> Reading:
     op, reading = notation.op, notation.read(config)
     rows = [dict(enumerate(row)) for row in tile_sizes(config)[:2]]
     # A batch that is not tiled to subgroups takes no part in their count.
@@ -57,9 +58,10 @@ def _read(notation: Notation, config: Config) -> Reading:
         for at in counted
         if not row.get(at)
     ]
-    return Reading(
-        {**reading.values, "zero_tiles": len(zeros)}, {**reading.places, "zero_tiles": tuple(zeros)}
-    )
+    values = {**reading.values, "zero_tiles": len(zeros)}
+    if len(tile_sizes(config)) < len(notation.levels):  # the levels rule says so; judge the rest fairly
+        values |= usual
+    return Reading(values, {**reading.places, "zero_tiles": tuple(zeros)})
 
 
 @workgroups.for_any_size
@@ -100,7 +102,7 @@ def _knobs(op: Op, targets: tuple[Target, ...]) -> list[Knob]:
             Knob(str(_subgroup_tile(op, at)), default=None if at in native_loops(op) else 1)
             for at in parallel_loops(op)
         ),
-        *matrices.knobs(op, targets[0]),
+        *(Knob(name, default=size) for name, size in matrices.usual_shape(op, targets[0]).items()),
         *(Knob(axis, default=threads.get(axis, 1)) for axis in WORKGROUP),
         workgroups.subgroup_knob(targets),
         *workgroups.pipelining_knobs(),
@@ -112,7 +114,7 @@ def _subgroup_tiles(op: Op) -> Part:
         id="zero-tile",
         kind=Kind.CONTRACT,
         formula=z3.Int("zero_tiles") == 0,
-        message=f"under {NAME}, a workgroup or subgroup tile of 0 does not mean the whole dimension: write the size",
+        message=f"under {NAME}, a tile of 0 does not mean the whole dimension: write the size",
         reason="IREE divides the one by the other, as they are written, to count the subgroups.",
         source=VERIFIERS + " and SPIRVTileAndVectorizeToCooperativeOps.cpp",
     )
@@ -133,10 +135,12 @@ def _subgroup_tiles(op: Op) -> Part:
         )
         part += Part((rule,))
         steps[at] /= z3.Int(native)
-    accumulators, reduction = (
-        product(steps[at] for at in loops(op)) for loops in (parallel_loops, reduction_loops)
+    accumulators = product(steps[at] for at in parallel_loops(op))
+    return (
+        part
+        + unrolling.accumulator_rule(accumulators, "subgroup", "matrices")
+        + unrolling.step_rule(op, steps, accumulators)
     )
-    return part + vectors.unrolling("subgroup", "matrices", accumulators, reduction)
 
 
 def _subgroup_grid(op: Op, subgroup: launch.Subgroup) -> Part:
@@ -153,7 +157,7 @@ def _subgroup_grid(op: Op, subgroup: launch.Subgroup) -> Part:
                 f"{axis} is {{{axis}:,}}; it must be {'the subgroup size x ' * lanes}{whole} / {share} = "
                 f"{'{size:,} x ' * lanes}{{{whole}:,}} / {{{share}:,}}, with nothing left over"
             ),
-            reason="The workgroup is a grid of subgroups, each with one subgroup tile; their threads lie along x.",
+            reason="A workgroup is a grid of subgroups, one per subgroup tile, whose threads lie along x.",
             source=VERIFIERS,
             follows=("positive-size", "subgroup-size-offered"),
         )

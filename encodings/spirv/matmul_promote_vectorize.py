@@ -11,7 +11,7 @@ from ..availability import availability
 from ..op import Op, Operand
 from ..pipeline import Encoding, Pipeline
 from ..terms import Part, assemble, product
-from . import threads, vectors, workgroups
+from . import threads, unrolling, vectors, workgroups
 from .notation import WORKGROUP, Notation
 from .shared_memory import Buffer, shared_memory
 from .workgroups import axes, level, parallel_loops, size, tile
@@ -37,6 +37,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     op = notation.op
     steps = {at: tile(op, at) for at in range(len(op.loops))}
     steps |= {at: tile(op, at) / z3.Int(axis) for at, axis in axes(op).items()}
+    accumulators = unrolling.in_vectors(op, steps)
     promoted = _promoted(op)
     vector_copies = z3.And(promoted, _all_threads_copy(op, op.lhs), _all_threads_copy(op, op.rhs))
     copies = z3.If(promoted, _copies(op), 0)
@@ -59,15 +60,17 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + threads.matmul_advice(op, steps)
         + _axes_in_order(op)
         + _half_copies(op, steps, vector_copies)
-        + vectors.thread_unrolling(op, steps)
-        + vectors.bf16_rules(op, steps, moved_wide)
+        + unrolling.accumulator_rule(accumulators, "thread", "vectors")
+        # Pipelining peels copies of the step, and shared memory is often read one element at a time.
+        + unrolling.step_rule(op, steps, accumulators, most=unrolling.MOST_OPERATIONS // 2)
+        + vectors.bf16_rules(op, moved_wide)
     )
     parts = [
         common
         + workgroups.device_rules(op, target, launch.subgroup(target, targets))
         + shared_memory(op, target, buffers)
         + availability(op, target, cooperative=False)
-        + vectors.sign_rules(op, target, steps, read_wide)
+        + vectors.sign_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
         for target in targets
     ]
     knobs = [
@@ -84,7 +87,7 @@ def _per_copy(op: Op, operand: Operand) -> int:
 
 
 def _promoted(op: Op) -> z3.BoolRef:
-    """GPUTensorAlloc.cpp promotes lhs and rhs together, if the tiles are static and have rows of whole copies."""
+    """GPUTensorAlloc.cpp promotes both inputs, if the tiles are static and their rows are whole copies."""
     static = [size(op, at) % tile(op, at) == 0 for at in range(len(op.loops))]
     whole = [
         tile(op, operand.loops[-1]) % _per_copy(op, operand) == 0 for operand in (op.lhs, op.rhs, op.out)
@@ -124,8 +127,8 @@ def _axes_in_order(op: Op) -> Part:
                     f"distribute: use at least 2 threads along {inner[-1]}"
                 ),
                 reason=(
-                    "GPUTensorTile.cpp skips an axis of one thread when it numbers the axes, so the next loop "
-                    "is mapped to an axis that is too short for it."
+                    "GPUTensorTile.cpp skips an axis of one thread when it numbers the axes, so the next "
+                    "loop is mapped to an axis that is too short for it."
                 ),
                 source="IREE 3.14, compiled for ampere@vulkan and valhall4@vulkan",
                 follows=("positive-size",),
@@ -145,11 +148,12 @@ def _half_copies(op: Op, steps: vectors.Steps, vector_copies: z3.BoolRef) -> Par
                 shows={"step": steps[operand.loops[-1]]},
                 message=(
                     f"each thread reads {{step:,}} i8 of {name} from shared memory, in vectors of 8, which "
-                    f"IREE 3.14 fails to compile: make its tile along {op.names[operand.loops[-1]].upper()} 4 or 16"
+                    "IREE 3.14 fails to compile: "
+                    f"make its tile along {op.names[operand.loops[-1]].upper()} 4 or 16"
                 ),
                 reason=(
-                    "The shared buffer becomes one of vector<2xi32>, and SPIRVVectorizeLoadStore.cpp then cuts "
-                    "the 16 bytes of each copy into slices of 2 bytes, not of 8."
+                    "The shared buffer becomes one of vector<2xi32>, and SPIRVVectorizeLoadStore.cpp then "
+                    "cuts the 16 bytes of each copy into slices of 2 bytes, not of 8."
                 ),
                 source="IREE 3.14, compiled for ampere@vulkan; the pass does not depend on the target",
                 follows=("positive-size", "threads-divide-tile"),

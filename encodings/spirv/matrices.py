@@ -1,8 +1,11 @@
 """A device's native matrices, and the ops that IREE 3.14 can map onto them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import z3
 
-from ...solver.problem import Gap, Kind, Knob, Rule
+from ...solver.problem import Gap, Kind, Rule
 from ...targets.target import CooperativeMatrix, Target
 from ..elements import is_float
 from ..op import Op
@@ -19,11 +22,10 @@ def native_loops(op: Op) -> dict[int, str]:
     return {op.positions(knob[-1])[-1]: knob for knob in NATIVE}
 
 
-def knobs(op: Op, target: Target) -> list[Knob]:
-    """By default, the largest shape that the target has for the op's types."""
-    shapes = _shapes(target, _types(op))
-    largest = max(shapes, key=lambda shape: shape[0] * shape[1], default=(16, 16, 16))
-    return [Knob(name, default=size) for name, size in zip(NATIVE, largest, strict=True)]
+def usual_shape(op: Op, target: Target) -> dict[str, int]:
+    """The largest shape that the target has for the op's types."""
+    largest = max(_shapes(target, _types(op)), key=lambda shape: shape[0] * shape[1], default=(16, 16, 16))
+    return dict(zip(NATIVE, largest, strict=True))
 
 
 def _types(op: Op) -> tuple[str, ...]:
@@ -65,21 +67,23 @@ def device_rules(op: Op, target: Target) -> Part:
             "list them as matrices in a TOML target that extends it",
         )
         return _widened(op, target) + Part(gaps=(gap,))
-    if shapes := _shapes(target, types):
-        offer = "it has " + " and ".join("x".join(map(str, shape)) for shape in shapes)
-    elif others := dict.fromkeys(_spelled(_types_of(matrix)) for matrix in _usable(target)):
-        offer = "its matrices are for " + "; ".join(others)
-    else:
-        offer = "it has none at all, so use another pipeline"
+    shapes = " and ".join("x".join(map(str, shape)) for shape in _shapes(target, types))
+    others = "; ".join(dict.fromkeys(_spelled(_types_of(matrix)) for matrix in _usable(target)))
+
+    def message(v: Mapping[str, Any]) -> str:
+        if not others:
+            return f"{target.name} has no cooperative matrices of subgroup scope: use another pipeline"
+        if not shapes:
+            return f"{target.name} has no cooperative matrix for {_spelled(types)}; it has them for {others}"
+        asked = "x".join(str(v[knob]) for knob in NATIVE)
+        return f"{target.name} has no {asked} cooperative matrix for {_spelled(types)}; it has {shapes}"
+
     rule = Rule(
         id="native-matrix",
         kind=Kind.DEVICE,
         formula=_listed(target, types),
-        message=lambda v: (
-            f"{target.name} has no {'x'.join(str(v[knob]) for knob in NATIVE)} cooperative matrix "
-            f"of subgroup scope for {_spelled(types)}; {offer}"
-        ),
-        reason="M, N, K, the four element types and the scope must together be one entry of the device's list.",
+        message=message,
+        reason="M, N, K, the four element types and the scope must be one entry of the device's list.",
         source="The Vulkan specification, VkCooperativeMatrixPropertiesKHR",
         follows=("positive-size",),
     )
@@ -104,8 +108,8 @@ def _widened(op: Op, target: Target) -> Part:
             "that the device does not list, which Vulkan forbids."
         ),
         source=(
-            "IREE 3.14: an H100's driver refuses each such module, and those for RDNA3 hold the same conversions; "
-            "iree-org/iree#24817 reports it for RDNA4"
+            "IREE 3.14: an H100's driver refuses each such module, and those for RDNA3 hold the same "
+            "conversions; iree-org/iree#24817 reports it for RDNA4"
         ),
         follows=("native-matrix",),
     )
@@ -118,6 +122,9 @@ def op_rules(op: Op) -> Part:
     causes = {
         "several reduction loops": len(op.positions("k")) > 1,
         "a result that has N before M": n < m,
+        "extended inputs and a second M or N loop": (
+            op.lhs.element != op.out.element and len(op.positions("m") + op.positions("n")) > 2
+        ),
         "bf16 operands": "bf16" in _types(op),
         "both an initial value and a fused epilogue": op.accumulates and fused(op) is not None,
     }
@@ -126,10 +133,10 @@ def op_rules(op: Op) -> Part:
             id="cooperative-op",
             kind=Kind.COMPILER,
             formula=z3.BoolVal(False),
-            message=f"IREE 3.14 fails to put an op with {cause} on cooperative matrices: use MatmulPromoteVectorize",
+            message=f"IREE 3.14 fails on cooperative matrices for an op with {cause}: use another pipeline",
             reason=(
-                "The conversion to MMA ops knows one form of contraction, no bf16, and one elementwise op after "
-                "it; adding the initial value counts as that op. IREE's own default config fails in the same way."
+                "The conversion to MMA ops knows one form of contraction, no bf16, and one elementwise op "
+                "after it, as which adding the initial value counts. IREE's default config fails as well."
             ),
             source="IREE 3.14, compiled for ampere@vulkan and rdna3@vulkan",
             follows=("native-matrix",),

@@ -121,7 +121,7 @@ class Notation:
                     0,
                     id="stray-tile",
                     message=f"the {purpose} level of tile_sizes must read {form}",
-                    reason="A level tiles only its own loops: parallel ones are distributed, reductions never.",
+                    reason="Each level tiles its own loops; a reduction is never distributed.",
                     source="The configs of IREE's Codegen/SPIRV/KernelConfig.cpp",
                 )
         if self.pipelined:

@@ -16,7 +16,7 @@ def threads_divide_tiles(op: Op) -> Part:
                 id="threads-divide-tile",
                 kind=Kind.CONTRACT,
                 formula=tile(op, at) % z3.Int(axis) == 0,
-                message=f"tile_{op.names[at]} = {{tile_{op.names[at]}:,}} is not a multiple of {axis} = {{{axis}:,}}",
+                message=f"{tile(op, at)} = {{{tile(op, at)}:,}} is not a multiple of {axis} = {{{axis}:,}}",
                 reason="Each thread along an axis gets an equal share of the workgroup's tile.",
                 source=PUBLISHED,
                 follows=("positive-size",),

@@ -111,11 +111,12 @@ def tile_rules(op: Op) -> Part:
         part += bounded(f"tile_{name}", size(op, at), "tile-divides", "filter-tile")
         if loop.role in ("fh", "fw", "ic"):
             continue
+        whole = name.upper()
         rule = Rule(
             id="tile-divides",
             kind=Kind.CONTRACT,
             formula=size(op, at) % tile(op, at) == 0,
-            message=f"{name.upper()} = {{{name.upper()}:,}} is not a multiple of tile_{name} = {{tile_{name}:,}}",
+            message=f"{whole} = {{{whole}:,}} is not a multiple of tile_{name} = {{tile_{name}:,}}",
             reason="These pipelines neither pad nor mask a partial tile.",
             source=PUBLISHED,
             follows=("positive-size",),
@@ -145,8 +146,8 @@ def workgroup_rules(op: Op, targets: Sequence[Target]) -> Part:
                 id="idle-axis",
                 kind=Kind.CONTRACT,
                 formula=z3.Int(knob) == 1,
-                message=f"{knob} is {{{knob}:,}}, but the op has no parallel loop left for that axis; set it to 1",
-                reason="Threads along an axis without a loop would all compute, and store, the same elements.",
+                message=f"{knob} is {{{knob}:,}}, but the op has no loop for that axis: set it to 1",
+                reason="Threads along an axis without a loop would all compute and store the same elements.",
                 source=PUBLISHED,
                 follows=("positive-size",),
             )
@@ -164,12 +165,12 @@ def device_rules(op: Op, target: Target, subgroup: launch.Subgroup) -> Part:
         formula=subgroup.given(invocations % subgroup.size == 0),
         shows={"invocations": invocations, "size": subgroup.size},
         message=(
-            "a workgroup has {workgroup_x:,} x {workgroup_y:,} x {workgroup_z:,} = {invocations:,} invocations, "
-            "which is not a multiple of the subgroup size, {size:,}"
+            "a workgroup has {workgroup_x:,} x {workgroup_y:,} x {workgroup_z:,} = {invocations:,} "
+            "invocations, which is not a multiple of the subgroup size, {size:,}"
         ),
         reason="The rest of the last subgroup would stand idle.",
         source=PUBLISHED,
-        follows=("positive-size", "subgroup-size-offered"),
+        follows=("positive-size", "subgroup-size-offered", "workgroup-rank"),
     )
     # ReconcileTranslationInfo.cpp lays all workgroups out along x, and does not clamp a static count.
     workgroups = product(ceil_div(size(op, at), tile(op, at)) for at in parallel_loops(op))

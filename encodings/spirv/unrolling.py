@@ -1,0 +1,66 @@
+"""How much code IREE unrolls one step into, which is what predicts its compile time."""
+
+import z3
+
+from ...solver.problem import Kind, Rule
+from ..op import Op
+from ..terms import Part, product
+from .vectors import Steps, memory_vector
+from .workgroups import parallel_loops, reduction_loops
+
+MOST_ACCUMULATORS = 256
+MOST_OPERATIONS = 6144
+MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
+
+
+def in_vectors(op: Op, steps: Steps) -> z3.ArithRef:
+    """A thread's share of the result, in the vectors of up to four that it computes on."""
+    *outer, last = (steps[at] for at in parallel_loops(op))
+    return product([*outer, last / memory_vector(last, 32)])
+
+
+def accumulator_rule(count: z3.ArithRef, owner: str, unit: str, most: int = MOST_ACCUMULATORS) -> Part:
+    rule = Rule(
+        id="unrolled-accumulators",
+        kind=Kind.COMPILER,
+        formula=count <= most,
+        shows={"count": count},
+        message=(
+            f"each {owner} accumulates {{count:,}} {unit}; past {most}, IREE 3.14's compile time climbs "
+            f"towards minutes: use smaller tiles or more {owner}s"
+        ),
+        reason=(
+            "Each accumulator gets a write of its own, and the time that bufferization and hoisting take "
+            "grows almost with the cube of their number."
+        ),
+        source=MEASURED,
+        follows=("positive-size",),
+    )
+    return Part((rule,))
+
+
+def step_rule(
+    op: Op,
+    steps: Steps,
+    accumulators: z3.ArithRef,
+    *,
+    most: int = MOST_OPERATIONS,
+    given: z3.BoolRef | bool = True,
+) -> Part:
+    """The limit on the loads and multiply-adds of one step of the reduction, `given` that it is unrolled."""
+    multiply_adds = accumulators * product(steps[at] for at in reduction_loops(op))
+    loads = z3.Sum([product(steps[at] for at in operand.loops) for operand in (op.lhs, op.rhs)])
+    rule = Rule(
+        id="unrolled-step",
+        kind=Kind.COMPILER,
+        formula=z3.Implies(given, loads + multiply_adds <= most),
+        shows={"loads": loads, "multiply_adds": multiply_adds},
+        message=(
+            "one step of the reduction unrolls into {loads:,} loads and {multiply_adds:,} multiply-adds; "
+            f"past {most:,} in all, IREE 3.14's compile time climbs towards minutes: use a smaller reduction tile"
+        ),
+        reason="The time to lower a step grows with the square of its length.",
+        source=MEASURED,
+        follows=("positive-size", "unrolled-accumulators"),
+    )
+    return Part((rule,))
