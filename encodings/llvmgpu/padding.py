@@ -1,10 +1,14 @@
-"""TileAndFuse pads the last tile of a loop with zeros, where the config has a `padding` list."""
+"""TileAndFuse pads the last tile of a loop with zeros, where the config has a `padding` list.
+
+That list follows from the tiles, so it is no knob: tilesat writes it wherever a tile is partial.
+"""
 
 from collections.abc import Iterator
 
 import z3
 
-from ...solver.problem import Kind, Knob, Rule, Values
+from ...solver.problem import Kind, Rule, Values
+from ..config import Setting
 from ..op import Op
 from ..terms import Part, ceil_div
 from .intrinsics import INTRINSICS
@@ -19,12 +23,8 @@ def ragged(axes: tuple[Axis, ...]) -> z3.BoolRef:
     return z3.Or([axis.size % axis.extent != 0 for axis in axes])
 
 
-def knob(tiling: Tiling) -> Knob:
-    return Knob("padding", boolean=True, default=ragged(tiling.axes))
-
-
 def rules(tiling: Tiling) -> Part:
-    part = Part(_rules(tiling))
+    part = Part(_rules(tiling), facts={"padding": True})
     for axis in tiling.axes:
         fact = f"stray_padding_{axis.name}"
         part += Part(
@@ -52,7 +52,7 @@ def rules(tiling: Tiling) -> Part:
 
 
 def _rules(tiling: Tiling) -> Iterator[Rule]:
-    padding = z3.Bool("padding")
+    padding, promoted = z3.Bool("padding"), z3.And(z3.Bool("promote_lhs"), z3.Bool("promote_rhs"))
     for axis in tiling.axes:
         loop, divides = axis.name.upper(), axis.size % axis.extent == 0
         in_intrinsics = axis.native is not None and not axis.parallel
@@ -89,30 +89,22 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
             source="IREE's ConfigUtils.cpp",
             follows=("positive-size",),
         )
-    yield Rule(
-        id="padding-needed",
-        kind=Kind.SCOPE,
-        formula=z3.Implies(padding, ragged(tiling.axes)),
-        message="the tiles divide every loop, so there is nothing to pad: set padding to false",
-        reason="Padding that adds nothing makes the same kernel, which is listed once. A config that has it is read alike.",
-        source="tilesat",
-        follows=("positive-size",),
-    )
-    yield Rule(
-        id="padding-promotion",
-        kind=Kind.SCOPE,
-        formula=z3.Implies(padding, z3.And(z3.Bool("promote_lhs"), z3.Bool("promote_rhs"))),
-        message="padding is modelled only where lhs and rhs are both promoted",
-        reason="The copy to shared memory is what writes the zeros. Without it IREE allocates other buffers.",
-        source="IREE 3.14 on CUDA and HIP",
-    )
+        yield Rule(
+            id="padding-promotion",
+            kind=Kind.SCOPE,
+            formula=z3.Or(z3.Not(padding), divides, promoted),
+            message=f"padding {loop} is modelled only where lhs and rhs are both promoted",
+            reason="The copy to shared memory writes the zeros. Without it IREE allocates other buffers.",
+            source="IREE 3.14 on CUDA and HIP",
+            follows=("positive-size",),
+        )
 
 
 def _is_native(axis: Axis) -> z3.BoolRef:
     return z3.BoolVal(False) if axis.native is None else axis.extent == axis.native
 
 
-def extents(op: Op, values: Values) -> tuple[int, ...]:
+def _extents(op: Op, values: Values) -> tuple[int, ...]:
     """Each loop's tile in elements: the list that `padding` holds."""
     k = INTRINSICS[str(values["intrinsic"])].k
     return tuple(
@@ -121,12 +113,22 @@ def extents(op: Op, values: Values) -> tuple[int, ...]:
     )
 
 
+def written(op: Op, values: Values) -> dict[str, Setting]:
+    tiles = _extents(op, values)
+    return {"padding": tiles} if any(_partial(op, tiles)) else {}
+
+
+def _partial(op: Op, tiles: tuple[int, ...]) -> list[bool]:
+    return [tile > 0 and loop.size % tile != 0 for loop, tile in zip(op.loops, tiles, strict=True)]
+
+
 def read(reader: Reader) -> None:
     op, given = reader.op, "padding" in reader.config.lowering
-    tiles = extents(op, reader.values)
-    partial = [tile > 0 and loop.size % tile != 0 for loop, tile in zip(op.loops, tiles, strict=True)]
-    reader.put("padding", given and any(partial), "lowering", *(["padding"] if given else []))
-    if given and len(reader.integers("padding")) != len(op.loops):
+    tiles = _extents(op, reader.values)
+    partial = _partial(op, tiles)
+    if any(partial) and not given:
+        reader.put("padding", False, "lowering", "workgroup")
+    elif given and len(reader.integers("padding")) != len(op.loops):
         reader.put("bad_padding_length", 1, "lowering", "padding")
     elif given:
         for at, multiple, place in reader.entries("padding"):

@@ -9,6 +9,7 @@ import z3
 from ...solver.problem import Kind, Knob, Problem, Rule, Values
 from ...targets.target import Target
 from ..config import Config, Setting
+from ..dropped import config_dropped
 from ..elements import bits
 from ..launch import in_scope, positive
 from ..op import Op
@@ -53,11 +54,12 @@ def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
 def _problem(op: Op, targets: tuple[Target, ...], direct: bool) -> Problem:
     axes = axes_of(op, k_in_intrinsics=True)
     parallel = [axis for axis in axes if axis.parallel]
-    tiling = Tiling(op, axes, tuple(axis.extent / _subgroup_extent(axis) for axis in parallel))
+    shares = tuple(axis.in_elements(z3.Int(f"subgroup_tile_{axis.name}")) for axis in parallel)
+    counts = tuple(axis.extent / share for axis, share in zip(parallel, shares, strict=True))
+    tiling = Tiling(op, axes, counts, shares)
     own = [Knob(f"subgroup_tile_{axis.name}", default=_intrinsics_in(axis)) for axis in parallel]
-    own.append(padding.knob(tiling))
     shared = spelling_rules(op) + _subgroup_spelling(op) + padding.rules(tiling)
-    shared += Part([*_tile_rules(tiling), *rules(tiling), *_result_rules(tiling)])
+    shared += Part([*_tile_rules(tiling), *rules(tiling), *_result_rules(tiling), *config_dropped(op)])
     buffers = operand_buffers(tiling)
     if op.accumulates:
         own.append(Knob(CONVERT, boolean=True, default=True))
@@ -68,10 +70,6 @@ def _problem(op: Op, targets: tuple[Target, ...], direct: bool) -> Problem:
     buffers += _result_buffers(tiling)
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
     return assemble(knobs(tiling, own), targets, parts)
-
-
-def _subgroup_extent(axis: Axis) -> z3.ArithRef:
-    return axis.in_elements(z3.Int(f"subgroup_tile_{axis.name}"))
 
 
 def _intrinsics_in(axis: Axis) -> z3.ArithRef:
@@ -200,9 +198,7 @@ def _write(op: Op, values: Values) -> Config:
         # As IREE writes it: 0 where subgroups do not share out the batches.
         if tiles[at] == values[f"tile_{op.names[at]}"] and INTRINSICS[str(values["intrinsic"])].b == 1:
             tiles[at] = 0
-    own: dict[str, Setting] = {"subgroup": tuple(tiles)}
-    if values["padding"]:
-        own["padding"] = padding.extents(op, values)
+    own: dict[str, Setting] = {"subgroup": tuple(tiles), **padding.written(op, values)}
     if values.get(CONVERT):
         own[CONVERT] = None
     if values.get("direct_load"):

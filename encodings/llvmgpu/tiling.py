@@ -84,7 +84,9 @@ def axes_of(op: Op, *, k_in_intrinsics: bool) -> tuple[Axis, ...]:
 class Tiling:
     op: Op
     axes: tuple[Axis, ...]
-    subgroups: tuple[z3.ArithRef, ...]  # along each parallel loop
+    # Along each parallel loop: how many subgroups there are, and the elements that each of them takes.
+    subgroups: tuple[z3.ArithRef, ...]
+    shares: tuple[z3.ArithRef, ...]
 
     @cached_property
     def parallel(self) -> tuple[Axis, ...]:
@@ -197,16 +199,11 @@ def _subgroups_fill_workgroup(tiling: Tiling) -> Rule:
 
 def _unrolling(tiling: Tiling) -> Iterator[Rule]:
     """Both pipelines unroll a thread's work in full, so its size decides how long LLVM takes."""
-    threads = tiling.subgroup_count * property_of_chosen("subgroup_size")
-    volume = product(property_of_chosen(side) for side in "bmnk") * tiling.subgroup_count
-    work = tiling.result_elements * product(axis.extent for axis in tiling.reductions)
+    held = product(tiling.shares)
+    lanes, volume = property_of_chosen("subgroup_size"), product(map(property_of_chosen, "bmnk"))
+    work = held * product(axis.extent for axis in tiling.reductions)
     limits = (
-        (
-            tiling.result_elements,
-            threads,
-            MOST_ACCUMULATORS,
-            "each thread holds {each:,} elements of the result",
-        ),
+        (held, lanes, MOST_ACCUMULATORS, "each thread holds {each:,} elements of the result"),
         (work, volume, MOST_UNROLLED, "each subgroup runs {each:,} intrinsics in one step"),
     )
     for total, share, most, what in limits:

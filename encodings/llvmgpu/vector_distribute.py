@@ -10,6 +10,7 @@ from ...solver.errors import UnsupportedError
 from ...solver.problem import Kind, Knob, Problem, Rule, Values
 from ...targets.target import Target
 from ..config import Config
+from ..dropped import config_dropped
 from ..launch import in_scope, positive
 from ..op import Op
 from ..pipeline import Encoding, Pipeline, Reading
@@ -51,9 +52,13 @@ def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
 @lru_cache(maxsize=64)
 def _problem(op: Op, targets: tuple[Target, ...]) -> Problem:
     axes = axes_of(op, k_in_intrinsics=False)
-    counts = [Knob(f"subgroups_{axis.name}", default=1) for axis in axes if axis.parallel]
-    tiling = Tiling(op, axes, tuple(knob.variable for knob in counts))
-    shared = spelling_rules(op) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling)])
+    parallel = [axis for axis in axes if axis.parallel]
+    counts = [Knob(f"subgroups_{axis.name}", default=1) for axis in parallel]
+    shares = tuple(axis.extent / count.variable for axis, count in zip(parallel, counts, strict=True))
+    tiling = Tiling(op, axes, tuple(count.variable for count in counts), shares)
+    shared = (
+        spelling_rules(op) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling), *config_dropped(op)])
+    )
     # A promoted result goes through shared memory on the way in, if there is one to read. On the way out it
     # does so only without a reduction loop: after one, IREE forwards the value past the buffer.
     copies = int(op.accumulates) + z3.If(tiling.steps == 1, 1, 0)
