@@ -17,7 +17,7 @@ from .source import Span
 _PLUMBING = re.compile(
     r"(arith|affine|index)\..*|(func\.|util\.)?return|scf\.(for|yield)|tensor\.(empty|dim)|linalg\.init_tensor"
     r"|hal\.interface\..*|util\.assume\..*|stream\.binding\.subspan|(flow|iree_tensor_ext|stream)\.dispatch\..*"
-    r"|iree_codegen\.(load_from_buffer|store_to_buffer|workgroup_count_hint)|amdgpu\.fat_raw_buffer_cast"
+    r"|iree_codegen\.(load_from_buffer|store_to_buffer|workgroup_count_hint|smt\.constraints)|amdgpu\.fat_raw_buffer_cast"
     r"|memref\.(subview|assume_alignment|expand_shape|collapse_shape|dim)"
 )
 _DUMP = "give tilesat the dump of `iree-compile --compile-to=executable-configurations`"
@@ -56,6 +56,8 @@ class Body:
         fused = [root, init] if init and filled else [root]
         if not dispatched:
             self._check_producers(structured, None if filled else init)
+            if list(structured.parallel) != sorted(structured.parallel, reverse=True):
+                raise UnsupportedError(f"IREE will move its reduction loops innermost: {_DUMP}")
         op = attrs.evolve(op, accumulates=not filled, dispatched=dispatched)
         last = root
         while len(users := self._users[last]) == 1 and (longer := self._with_consumer(op, last, users[0])):
@@ -75,6 +77,12 @@ class Body:
             raise UnsupportedError(f"IREE will fuse the {operation.name} on its result with it: {_DUMP}")
         if not is_structured(operation) or is_reduction(self._part, operation):
             return None
+        # What joins two results, as a gated unit does, goes with the later one.
+        if any(
+            each.end > producer.end and is_reduction(self._part, each)
+            for each in self._definitions[operation].values()
+        ):
+            return None
         consumer = read_structured(self._part, operation)
         loop_sizes(self._part, operation, consumer.values, consumer.indices, consumer.parallel)
         so_far = op.epilogue or Epilogue((), op.out, ())
@@ -86,9 +94,12 @@ class Body:
         others = [pair for pair in read if pair[0].name not in producer.results and pair[0].type.container]
         body = [name for name in consumer.body if name != "arith.constant"]
         whole = list(range(len(consumer.parallel)))
+        if len(consumer.outputs) != 1:
+            raise UnsupportedError(
+                f"the fused {self._describe(operation)} has several results, which is not modelled"
+            )
         if (
             len(own) != 1
-            or len(consumer.outputs) != 1
             or not all(
                 is_projection(each) and sorted(each.loops) == whole for each in (*own, operands[-1][1])
             )
@@ -128,7 +139,7 @@ class Body:
                 raise UnsupportedError(f"IREE will fuse the {self._describe(producer)} into it: {_DUMP}")
 
     def _will_fold(self, producer: Operation, result: Value) -> bool:
-        if producer.name in ("linalg.transpose", "linalg.broadcast") or producer.name.startswith("arith.ext"):
+        if producer.name == "linalg.broadcast" or producer.name.startswith("arith.ext"):
             return True
         if not is_structured(producer) or is_reduction(self._part, producer):
             return False
@@ -157,7 +168,7 @@ class Body:
 
 
 def _is_leaf(operation: Operation) -> bool:
-    return operation.name.startswith("linalg.")
+    return operation.name.startswith(("linalg.", "iree_codegen.smt."))
 
 
 def _flatten(operations: Iterable[Operation]) -> Iterator[Operation]:

@@ -50,7 +50,8 @@ class Structured:
     def body(self) -> list[str]:
         """The names of its scalar ops; a named op stands for its own."""
         names = [each.name for each in self.operation.walk() if each.name != "linalg.yield"]
-        return names if self.operation.regions else [self.operation.name]
+        moves = self.operation.name in ("linalg.transpose", "linalg.copy")
+        return names if self.operation.regions or moves else [self.operation.name]
 
 
 def is_reduction(part: Part, operation: Operation) -> bool:
@@ -66,7 +67,11 @@ def is_reduction(part: Part, operation: Operation) -> bool:
 def is_structured(operation: Operation) -> bool:
     """Whether `read_structured` knows it."""
     name = operation.name.removeprefix("linalg.")
-    known = name in LAYOUTS or name in ("generic", "contract") or _ELEMENTWISE.fullmatch(operation.name)
+    known = (
+        name in LAYOUTS
+        or name in ("generic", "contract", "transpose")
+        or _ELEMENTWISE.fullmatch(operation.name)
+    )
     return bool(known) and name != operation.name
 
 
@@ -88,6 +93,11 @@ def read_structured(part: Part, operation: Operation) -> Structured:
     elif layout:
         steps = [_steps(part, attributes.get(key)) for key in ("strides", "dilations")]
         loops, indices = len(layout.roles), layout.indices(*steps)
+    elif operation.name == "linalg.transpose" and "permutation" in attributes:
+        order = _integers(part.resolve(attributes["permutation"]))
+        loops, identity = len(order), range(len(order))
+        by_input = sorted(identity, key=lambda at: order[at])
+        indices = [tuple(((at, 1),) for at in each) for each in (by_input, identity)]
     elif _ELEMENTWISE.fullmatch(operation.name):
         loops = len(outputs[0].type.shape)
         indices = [tuple(((at, 1),) for at in range(loops * bool(v.type.container))) for v in values]

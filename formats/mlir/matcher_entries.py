@@ -18,7 +18,7 @@ from .types import read_maps, read_type
 _PAIR = re.compile(rf"{SYMBOL}\s*+->\s*+{SYMBOL}")
 # They ask nothing of an op that has no config yet.
 _NEUTRAL = ("yield", "param.constant", "include", "print", "iree.match.has_no_lowering_config")
-MAX_STEPS = 10_000
+MAX_STEPS = 2_000
 
 
 def matcher_entries(part: Part, operations: list[Operation]) -> Iterator[Entry]:

@@ -117,6 +117,8 @@ def _leaves(setting: Setting, place: Place) -> Iterator[tuple[Place, Setting]]:
 
 
 def _definitions(entry: Entry, config: Config) -> Edits:
+    if not entry.scope.source[entry.spans["pipeline",]].startswith("#"):  # an older spelling goes as a whole
+        return {entry.scope.follow(node).span: _WRITERS[key](config) for key, node in entry.sites}
     old = entry.config or config
     halves = {("lowering",): lowering_config, ("translation",): translation_info}
     edits = {entry.spans[at]: write(config) for at, write in halves.items() if write(config) != write(old)}

@@ -34,7 +34,7 @@ def write_spec(configured: Sequence[tuple[Entry | Op, Config]]) -> str:
     configs: dict[Op, Config] = {}
     for subject, config in configured:
         written, op = subject if isinstance(subject, Op) else subject.op, dispatched_op(subject)
-        if written is None or len(written.loops) != len(op.loops):
+        if written is None or written.loops != op.loops:
             raise TilesatError(
                 f"{op_name(written or op)}: IREE turns this op into {op_name(op)} before it reads a spec, so "
                 "this config would not fit. Start from the dump of "
