@@ -13,13 +13,12 @@ import attrs
 from tqdm import tqdm
 
 from ..solver.errors import TilesatError
-from ..targets.flags import compiler_flags
 from . import runner
 from .cases import Case, case_record
 from .compiler import Compiled, compile_module, kill_compiles, require
 from .report import CrossCheck, collect
 from .reproducers import write_reproducers
-from .runner.folder import Folder, settled
+from .runner.folder import Folder, Record, settled
 from .runner.pool import DeviceError, Runner
 
 # Enough to keep a large cluster busy, without handing it a whole space at once.
@@ -74,18 +73,20 @@ class Campaign:
         shutil.copytree(source, self.folder.path / "runner", ignore=ignore, dirs_exist_ok=True)
 
     def _compile(self, cases: Mapping[str, Case]) -> None:
-        done = {key for key, record in self.folder.compiles.read().items() if settled(record, self.timeout)}
+        done = {
+            key
+            for key, record in self.folder.compiles.read().items()
+            if settled(record, self.timeout) and (not _runnable(record) or self.folder.module(key).exists())
+        }
         waiting = {key: case for key, case in cases.items() if key not in done}
         with ExitStack() as stack:
             bar = stack.enter_context(self._bar("compile", len(cases), len(waiting)))
             executor = self.executor or stack.enter_context(ThreadPoolExecutor(self.jobs))
             for key, (record, module) in stack.enter_context(closing(self._compiled(waiting, executor))):
-                case = waiting[key]
-                if module and (record["applied"] or case.config is None):
+                record = {"key": key} | record | case_record(waiting[key], self.version, self.folder)
+                if module and _runnable(record):
                     self.folder.module(key).write_bytes(module)
-                self.folder.compiles.append(
-                    {"key": key} | record | case_record(case, self.version, self.folder)
-                )
+                self.folder.compiles.append(record)
                 bar.update()
 
     def _compiled(
@@ -97,8 +98,9 @@ class Campaign:
         try:
             for _ in cases:
                 for key, case in islice(waiting, _IN_FLIGHT - len(keys)):
-                    flags = compiler_flags(case.target)
-                    future = executor.submit(compile_module, case.text, flags, self.timeout, self.version)
+                    future = executor.submit(
+                        compile_module, case.text, case.flags, self.timeout, self.version
+                    )
                     keys[future] = key
                     future.add_done_callback(finished.put)
                 future = finished.get()
@@ -121,6 +123,11 @@ class Campaign:
     def _bar(self, name: str, total: int, waiting: int) -> "tqdm[NoReturn]":
         hidden = None if self.progress and waiting else True  # None: shown on a terminal
         return tqdm(desc=name, total=total, initial=total - waiting, unit="config", disable=hidden)
+
+
+def _runnable(record: Record) -> bool:
+    """A module that IREE made without the config must never give that config a result."""
+    return record["outcome"] == "compiles" and bool(record["applied"] or not record.get("compilation_info"))
 
 
 def _device_uris(run: bool | str, cases: Mapping[str, Case]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 
 import attrs
@@ -50,18 +51,24 @@ class Case:
         ]
         return "\n".join(lines) + "\n"
 
+    @property
+    def flags(self) -> list[str]:
+        # An f64 that has reached a dispatch was spared IREE's default.
+        spared = self.op.dispatched and re.search(r"f64\b", module_text(self.op))
+        return compiler_flags(self.target) + (["--iree-input-demote-f64-to-f32=false"] if spared else [])
+
     def key(self, version: str) -> str:
-        return _digest(json.dumps([self.text, compiler_flags(self.target), self.target.name, version]))
+        return _digest(json.dumps([self.text, self.flags, self.target.name, version]))
 
 
 def case_record(case: Case, version: str, folder: Folder) -> Record:
-    """The case as the runner and `recorded_cases` read it. A target that is not built in is saved too."""
+    """The case as the runner and `recorded_cases` read it."""
     return {
         "control": case.control.key(version),
         "compiler": version,
         "origin": case.origin,
         "target": case.target.name,
-        "target_file": _save(case.target, folder),
+        "target_file": saved_target(case.target, folder),
         "api": case.target.api,
         "op": attrs.asdict(case.op),
         "formed": case.formed,
@@ -89,7 +96,8 @@ def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
     }
 
 
-def _save(target: Target, folder: Folder) -> str | None:
+def saved_target(target: Target, folder: Folder) -> str | None:
+    """The name of its file in the folder, unless it is built in."""
     try:
         if builtin_target(target.name) == target:
             return None

@@ -66,7 +66,11 @@ def compile_module(text: str, flags: list[str], timeout: float, version: str) ->
         record = {"seconds": round(seconds, 2), **_read_log(log.read_text(errors="replace"))}
         if status == 0:
             return record | {"outcome": "compiles", "detail": ""}, gzip.compress(module.read_bytes())
-    if status is None:
+    if status is None and seconds < timeout / 2:
+        # The compiler has one thread and waits for nothing, so it is the machine that was slow.
+        detail = f"it got {seconds:.1f} s of CPU time in {timeout:g} s: lower --jobs or raise --timeout"
+        record |= {"outcome": "starved", "detail": detail, "timeout": seconds}
+    elif status is None:
         record |= {
             "outcome": "compile timeout",
             "detail": f"not done after {timeout:g} s",

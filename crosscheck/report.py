@@ -45,7 +45,7 @@ class Result:
     def agreement(self) -> Agreement:
         outcome, verdict = self.observed.outcome, self.judgement.verdict
         good = outcome in ("works", "compiles")
-        blameless = outcome == "not applied" or (not good and outcome == self.observed.control)
+        blameless = outcome in ("not applied", "starved") or (not good and outcome == self.observed.control)
         if blameless or verdict not in (Verdict.VALID, Verdict.INVALID):
             return Agreement.INCONCLUSIVE
         if good == (verdict is Verdict.VALID):
@@ -98,7 +98,7 @@ class CrossCheck:
 
     @property
     def by_rule(self) -> tuple[RuleTally, ...]:
-        counts = Counter(
+        counts: Counter[tuple[str, Kind, Agreement]] = Counter(
             (*rule, result.agreement)
             for result in self.results
             if result.agreement is not Agreement.INCONCLUSIVE

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..formats.files import write_atomically
-from ..targets.flags import compiler_flags
+from .cases import saved_target
 from .report import Agreement, Result
 from .runner.folder import Folder
 
@@ -22,11 +22,11 @@ def write_reproducers(results: Iterable[Result], folder: Folder, version: str) -
         if result.agreement is not Agreement.AGREES or result.shared_memory_agrees is False:
             kind = "shared memory" if result.agreement is Agreement.AGREES else result.agreement
             path = paths[result.key] = directory / f"{kind.replace(' ', '-')}-{result.key}.mlir"
-            write_atomically(path, _header(result, path.name, version) + result.case.text)
+            write_atomically(path, _header(result, path.name, folder, version) + result.case.text)
     return paths
 
 
-def _header(result: Result, name: str, version: str) -> str:
+def _header(result: Result, name: str, folder: Folder, version: str) -> str:
     judgement, observed, target = result.judgement, result.observed, result.case.target
     lines = [
         f"tilesat says, for {target.name}: {judgement.verdict}",
@@ -40,7 +40,12 @@ def _header(result: Result, name: str, version: str) -> str:
         lines += [
             f"shared memory: {judgement.shared_memory_bytes} B predicted, {result.shared_memory_bytes} B real"
         ]
-    lines += [shlex.join(["iree-compile", *compiler_flags(target), name, "-o", "module.vmfb"])]
+    lines += [shlex.join(["iree-compile", *result.case.flags, name, "-o", "module.vmfb"])]
     if observed.device:
-        lines += [shlex.join(["tilesat", "crosscheck", name, "--target", target.name, "--run"])]
+        file = saved_target(target, folder)
+        lines += [
+            shlex.join(
+                ["tilesat", "crosscheck", name, "--target", f"../{file}" if file else target.name, "--run"]
+            )
+        ]
     return "".join(f"// {' '.join(line.split())}\n" for line in lines if line)

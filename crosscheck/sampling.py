@@ -18,8 +18,6 @@ T = TypeVar("T")
 # A pipeline, its problem as the user has narrowed or widened it, and the space of that problem.
 Listing = tuple[Encoding, Problem, Space]
 
-_TRIES_PER_NEAR_MISS = 60
-
 
 def sample(listings: Sequence[Listing], count: int, draw: random.Random) -> list[Config]:
     """Uniform within each pipeline, and as many from each as from the others."""
@@ -37,7 +35,7 @@ def near_misses(listings: Sequence[Listing], count: int, draw: random.Random) ->
     """
     by_rules: dict[tuple[str, ...], list[tuple[Encoding, Values]]] = defaultdict(list)
     for encoding, problem, space in listings:
-        for values in _neighbours(problem, space, count * _TRIES_PER_NEAR_MISS, draw):
+        for values in _neighbours(problem, space, min(60 * count, 2000 + 4 * count), draw):
             broken = judge_values(problem, values).violations
             if broken and not any(each.kind in (Kind.SCOPE, Kind.USER) for each in broken):
                 by_rules[tuple(sorted({each.rule for each in broken}))].append((encoding, values))

@@ -1,6 +1,7 @@
 """tilesat crosscheck."""
 
 import signal
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -61,7 +62,9 @@ def command(
     from ..render.tables import serialized
     from .output import emit
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no compiler outlives the command
+    if threading.current_thread() is threading.main_thread():  # so that no compiler outlives the command
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     loaded = [load(each, stride=stride) for each in inputs]
     with _executor(scheduler) as executor:
         report = cross_check(loaded, run=run_on or run, executor=executor, progress=True, **options)

@@ -47,15 +47,11 @@ def _fused(op: Record) -> list[Record]:
     return [*op["epilogue"]["inputs"], op["epilogue"]["result"]] if op["epilogue"] else []
 
 
-def _typed(values: Array, operand: Record) -> Array:
-    # Indexing a table is several times faster than NumPy's conversion to the narrow floats.
-    return np.array([0, 1, -1]).astype(DTYPES[operand["element"]])[values]
-
-
 def largest_count(element: str) -> int:
     """Every integer up to this one is exact in the type, and in the float32 of the reference."""
     dtype = DTYPES[element]
-    exact = np.iinfo(dtype).max if element.startswith("i") else 2 ** (ml_dtypes.finfo(dtype).nmant + 1)
+    finfo: Any = ml_dtypes.finfo  # NumPy's own does not know the narrow floats
+    exact = np.iinfo(dtype).max if element.startswith("i") else 2 ** (finfo(dtype).nmant + 1)
     return min(int(exact), 2**24)
 
 
@@ -88,11 +84,16 @@ class Reference:
             result = result * self._along("out", loop, signs)
             for name in {factor, "out"} & inputs.keys():
                 inputs[name] = inputs[name] * self._along(name, loop, signs)
-        arguments = [_typed(values, self.op[name]) for name, values in inputs.items()]
+        arguments = [self._typed(values, self.op[name]) for name, values in inputs.items()]
         if self.op["epilogue"]:
             added, result = self._epilogue(result, random)
             arguments += added
         return arguments, result
+
+    def _typed(self, values: Array, operand: Record) -> Array:
+        demoted = operand["element"] == "f64" and not self.op.get("dispatched")  # as IREE does by default
+        # Indexing a table is several times faster than NumPy's conversion to the narrow floats.
+        return np.array([0, 1, -1]).astype(np.float32 if demoted else DTYPES[operand["element"]])[values]
 
     def _epilogue(self, result: Array, random: np.random.Generator) -> tuple[list[Array], Array]:
         """The stand-in that tilesat compiles: it adds its inputs or, with nothing else to do, doubles."""
@@ -105,7 +106,7 @@ class Reference:
         for operand in operands:
             values = random.integers(-1, 2, self._shape(operand), np.int8)
             view += self._by_loops(operand, values, self.parallel)
-            arguments.append(_typed(values, operand))
+            arguments.append(self._typed(values, operand))
         return arguments, total
 
     def _thin(self, random: np.random.Generator) -> None:

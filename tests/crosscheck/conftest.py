@@ -29,7 +29,7 @@ def checked(lavapipe, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("checked")
     options = {"target": "lavapipe@vulkan", "sample": 4, "near_misses": 1, "timeout": 600, "jobs": 1}
-    return cross_check("matmul_32x64x32_f32", run=lavapipe, portable=True, folder=folder, **options), options
+    return cross_check("matmul_16x16x8_f32", run=lavapipe, portable=True, folder=folder, **options), options
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_a_crash_is_a_result(compile_with):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_hang_is_a_result_and_its_children_end_with_it(compile_with, tmp_path):
     record = compile_with(f"sleep 600 & echo $! > {tmp_path}/child; wait", timeout=2)
-    assert record["outcome"] == "compile timeout"
+    assert record["outcome"] == "starved"  # it used no CPU time
     status = Path("/proc", (tmp_path / "child").read_text().strip(), "status")
     for _ in range(200):
         try:
@@ -58,6 +58,12 @@ def test_a_hang_is_a_result_and_its_children_end_with_it(compile_with, tmp_path)
             return
         time.sleep(0.05)
     pytest.fail("the compiler's child outlived it")
+
+
+def test_a_compile_that_uses_up_its_time_is_to_blame(compile_with, monkeypatch):
+    monkeypatch.setattr(compiler, "_call", lambda command, log, timeout: (log.touch(), 0.9 * timeout))
+    record = compile_with("", timeout=60)
+    assert (record["outcome"], record["timeout"]) == ("compile timeout", 60)
 
 
 def test_a_worker_with_another_release_gives_no_result(compile_with):

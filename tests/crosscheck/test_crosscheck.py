@@ -99,7 +99,7 @@ def test_resuming_compiles_only_what_was_cut_off(checked, folder):
     report, options = checked
     folder.compiles.path.write_bytes(folder.compiles.path.read_bytes()[:-40])
     with Counting(1) as executor:
-        again = cross_check("matmul_32x64x32_f32", folder=folder.path, executor=executor, **options)
+        again = cross_check("matmul_16x16x8_f32", folder=folder.path, executor=executor, **options)
     assert executor.submitted == 1
     assert [(each.key, each.observed) for each in again.results] == [
         (r.key, r.observed) for r in report.results

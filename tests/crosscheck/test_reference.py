@@ -75,7 +75,7 @@ def test_result_is_the_ops_definition(op):
 
 @pytest.mark.parametrize("element", DTYPES)
 def test_every_partial_sum_is_exact_however_long_the_reduction(element):
-    op = attrs.evolve(parse_op_name(f"matmul_4x32x20000_{element}"), accumulates=True)
+    op = attrs.evolve(parse_op_name(f"matmul_4x32x20000_{element}"), accumulates=True, dispatched=True)
     (lhs, rhs, _), expected = Reference(as_record(op)).trial(np.random.default_rng(1))
     terms = (np.abs(lhs.astype(np.float64)) @ np.abs(rhs.astype(np.float64))).max() + 1
     counts = np.arange(-terms, terms + 1)
