@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .request import load_target
     from .results import Change, Core, Explanation, Nearest, Remedy, Report, Survey, Verification
     from .solver.errors import TilesatError, UndecidedError, UnsupportedError
-    from .solver.problem import Kind
+    from .solver.problem import Gain, Kind
     from .targets.target import Target
     from .verifying import verify
 
@@ -22,6 +22,7 @@ __all__ = [
     "Configuration",
     "Core",
     "Explanation",
+    "Gain",
     "Input",
     "Kind",
     "Nearest",
@@ -60,7 +61,7 @@ _HOMES = {
     ".request": "load_target",
     ".results": "Change Core Explanation Nearest Remedy Report Survey Verification",
     ".solver.errors": "TilesatError UndecidedError UnsupportedError",
-    ".solver.problem": "Kind",
+    ".solver.problem": "Gain Kind",
     ".targets.target": "Target",
     ".verifying": "verify",
 }

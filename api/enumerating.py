@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import attrs
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .encodings.config import Config
 from .encodings.verdict import doubt
@@ -148,16 +149,17 @@ class Space:
         """Have z3 prove that the listing holds no invalid config and misses none."""
         return not any(flaws(self, timeout))
 
-    def to_numpy(self) -> np.ndarray[Any, Any]:
+    def to_numpy(self, dtype: DTypeLike | None = None) -> np.ndarray[Any, Any]:
         """A row per config and a column per knob, in the order of `names`.
 
-        Over several pipelines, a knob that a config's pipeline lacks is -1.
+        Over several pipelines, a knob that a config's pipeline lacks is -1. It is int64 unless
+        `dtype` is given or a knob has floats or names.
         """
         if len(self._parts) == 1:
-            return self._parts[0][1].to_numpy()
+            return self._parts[0][1].to_numpy(dtype)
         require_memory(self.count, 2 * len(self.names))
-        arrays = [part.to_numpy() for _, part in self._parts]
-        whole = np.full((self.count, len(self.names)), -1, np.result_type(*arrays))
+        arrays = [part.to_numpy(dtype) for _, part in self._parts]
+        whole = np.full((self.count, len(self.names)), -1, np.result_type(np.int8, *arrays))
         start = 0
         for (_, part), array in zip(self._parts, arrays, strict=True):
             whole[start : start + part.count, [self.names.index(name) for name in part.names]] = array

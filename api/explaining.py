@@ -1,5 +1,6 @@
 """Why is this config rejected? Why is this space empty or small? Can these knobs be completed?"""
 
+import textwrap
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Unpack
 
@@ -8,32 +9,38 @@ import attrs
 from .encodings.verdict import Verdict, Violation, doubt, violation
 from .enumerating import listed
 from .formats.mlir.config import compilation_info
-from .inputs import Given, Input, Subject, as_input
+from .inputs import Given, Input, Subject
 from .models import Model, knob_named, models_of, pinned
 from .remedies import other_models, remedies
 from .request import Options, Request
 from .results import Change, Core, Explanation, Nearest, Report, Site, Survey
+from .solver.access import exclusive
 from .solver.check import check, complete, mentions
 from .solver.cores import CAP, Conflict, conflicts
 from .solver.diagnosis import gains
 from .solver.errors import TilesatError, UndecidedError, UnsupportedError
 from .solver.nearest import nearest
 from .solver.problem import Problem, Rule, Values
-from .verifying import Candidate, checkable, configured, heading, judged, unsupported, written
+from .verifying import Candidate, checkable, heading, judged, prepared, unsupported, written
 
 # Seconds for the cores of one op, where the request sets no limit. z3 may never end on nonlinear integers.
-PATIENCE = 60.0
+PATIENCE = 20.0
 
 
 def explain(
-    given: Given, config: str | None = None, *, keep: str | Iterable[str] = (), **options: Unpack[Options]
+    given: Given,
+    config: str | None = None,
+    *,
+    keep: str | Iterable[str] = (),
+    models: Iterable[Given] = (),
+    **options: Unpack[Options],
 ) -> Report[Explanation]:
     """`verify`, with each cause as a minimal unsat core and the nearest valid config.
 
     `keep` names knobs that the nearest config may not change. For an op with no config, or with
     only some `knobs`, it says how many configs there are, or why there are none.
     """
-    loaded, request = configured(as_input(given), config), Request.of(**options)
+    loaded, request = prepared(given, config, models), Request.of(**options)
     return Report(tuple(explanations(loaded, request, [keep] if isinstance(keep, str) else list(keep))))
 
 
@@ -151,15 +158,21 @@ def _core(model: Model, values: Values, conflict: Conflict) -> Core:
 
 
 def _told(problem: Problem, rule: Rule, values: Values) -> Violation:
-    """The rule in numbers if these values break it; otherwise what it asks, and of which knobs."""
+    """The rule in numbers if these values break it; otherwise what it asks."""
     names = mentions(problem, rule)
     if all(name in values or name in problem.facts for name in names):
-        # A message may show knobs that the formula ignores; any value does for those.
-        filler = {knob.name: knob.labels[0] if knob.labels else 1 for knob in problem.knobs}
+        # A message may show knobs that the formula ignores; it serves only if no open one changes it.
         alone = attrs.evolve(problem, rules=(rule,), measures={})
-        for finding in check(alone, {**filler, **values}).findings:
-            return violation(finding)
-    message = f"{rule.reason.removesuffix('.')} ({', '.join(names)})".lstrip()
+        fillers = [{k.name: k.labels[-n] if k.labels else n for k in problem.knobs} for n in (0, 1)]
+        told = {
+            violation(found) for filler in fillers for found in check(alone, {**filler, **values}).findings
+        }
+        if len(told) == 1:
+            return told.pop()
+    message = rule.reason
+    if not message:
+        with exclusive:
+            message = textwrap.shorten(str(rule.formula), 200)
     return Violation(rule=rule.id, kind=rule.kind, message=message, knobs=names, device=rule.subject)
 
 

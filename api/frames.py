@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .models import Model
-from .solver.check import check
 from .solver.memory import require_memory
 from .solver.space import Space
 
@@ -16,5 +15,12 @@ def frame(parts: Sequence[tuple[Model, Space]]) -> pd.DataFrame:
     for model, part in parts:
         rows = [pd.DataFrame(chunk) for chunk in part.chunks()] or [pd.DataFrame(columns=list(part.names))]
         table = pd.concat(rows, ignore_index=True)
-        frames.append(table)
-    return pd.concat(frames, ignore_index=True)
+        if model.pipeline:
+            table.insert(0, "pipeline", model.pipeline)
+        frames.append(table.assign(**{name: part.measure(name) for name in model.problem.measures}))
+    # Nullable columns keep a knob whole where another pipeline lacks it.
+    return (
+        pd.concat([table.convert_dtypes() for table in frames], ignore_index=True)
+        if frames[1:]
+        else frames[0]
+    )

@@ -15,6 +15,7 @@ import z3
 
 from .encodings.config import Config
 from .encodings.op import Op
+from .encodings.verdict import Violation
 from .formats.files import read_text
 from .formats.op_name import looks_like_op_name, parse_op_name
 from .solver.errors import TilesatError
@@ -37,6 +38,11 @@ class Subject:
     unsupported: str | None = None
     problem: Problem | None = None
     entry: Entry | None = None
+    warnings: tuple[Violation, ...] = ()  # about its place in the file, whatever its config
+
+    @property
+    def configured(self) -> bool:
+        return bool(self.config or (self.entry and self.entry.configured))
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)

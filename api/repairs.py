@@ -17,9 +17,9 @@ def fixed_text(loaded: Input, results: Iterable[Explanation]) -> str:
 
     if loaded.document is None:
         raise TilesatError(f"{loaded.source}: only an MLIR file can be fixed")
-    places = {subject: at for at, subject in enumerate(loaded.subjects)}
+    places = {entry: at for at, entry in enumerate(loaded.document.entries)}
     invalid = (result for result in results if result.verdict is Verdict.INVALID)
-    repairs = {places[subject]: config for subject, config in _repairs(invalid) if subject.config}
+    repairs = {places[s.entry]: config for s, config in _repairs(invalid) if s.entry and s.config}
     return replace_configs(loaded.document, repairs)
 
 
@@ -33,7 +33,7 @@ def repairs_text(results: Iterable[Explanation], form: str) -> str:
 def spec_text(configured: Sequence[tuple[Subject, Config]]) -> str:
     from .formats.mlir.spec import write_spec
 
-    return write_spec([(subject.entry or subject.op, config) for subject, config in configured])
+    return write_spec([(about, config) for s, config in configured if (about := s.entry or s.op)])
 
 
 def modules(configured: Iterable[tuple[Subject, Config]]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeAlias, TypedDict
@@ -88,7 +89,7 @@ class Request:
             }
         targets = [load_target(one, device=device, subgroup_size=subgroup_size) for one in _several(target)]
         return cls(
-            targets=tuple(dict.fromkeys(targets)),
+            targets=_told_apart(targets),
             subgroup_size=subgroup_size,
             pipeline=None if pipeline is None else _pipeline(pipeline),
             knobs=dict(knobs or {}),
@@ -102,8 +103,9 @@ class Request:
         if self.targets:
             return self.targets
         if subject.target is None:
+            cause = (subject.entry and subject.entry.target_problem) or "it names no target"
             raise TilesatError(
-                f"{loaded.source}: it names no target: give one, such as --target ampere@vulkan "
+                f"{loaded.source}: {cause}: give one, such as --target ampere@vulkan "
                 "(`tilesat targets` lists them)"
             )
         return (load_target(subject.target, subgroup_size=self.subgroup_size),)
@@ -127,6 +129,17 @@ def names(subjects: Iterable[Subject], most: int = 20) -> str:
     listed = list(dict.fromkeys(subject.name for subject in subjects if subject.name))
     more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + more or "no named op"
+
+
+def _told_apart(targets: Iterable[Target]) -> tuple[Target, ...]:
+    """Each once, under a name of its own: two reports may be of one model of device."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for target in dict.fromkeys(targets):
+        seen[target.name] += 1
+        repeat = seen[target.name]
+        distinct.append(attrs.evolve(target, name=f"{target.name} ({repeat})") if repeat > 1 else target)
+    return tuple(distinct)
 
 
 def _several(given: Any) -> list[Any]:

@@ -10,7 +10,7 @@ import attrs
 from .encodings.config import Config, Place
 from .encodings.verdict import Verdict, Violation, worst
 from .inputs import Input, Subject
-from .solver.problem import Value, Values
+from .solver.problem import Gain, Value, Values
 
 
 @attrs.frozen(eq=False)
@@ -37,6 +37,7 @@ class Verification:
     warnings: tuple[Violation, ...] = ()
     shared_memory_bytes: int = 0
     knobs: Values = attrs.field(factory=dict)
+    notes: tuple[str, ...] = ()
     _site: Site = attrs.field(eq=False, repr=False)
 
     def __str__(self) -> str:
@@ -91,8 +92,7 @@ class Survey:
 
     pipeline: str | None
     count: int | None  # None if time ran out
-    # Per rule, how many more configs there would be without it; None where that has no answer.
-    without: Mapping[str, int | None] = attrs.field(factory=dict)
+    without: tuple[Gain, ...] = ()
     values: Mapping[str, tuple[Value, ...]] = attrs.field(factory=dict)  # per knob, those that survive
 
 
@@ -105,7 +105,6 @@ class Explanation(Verification):
     nearest: Nearest | None = None
     spaces: tuple[Survey, ...] = ()  # only without a whole config
     remedies: tuple[Remedy, ...] = ()
-    notes: tuple[str, ...] = ()
 
 
 R = TypeVar("R", bound=Verification)

@@ -1,18 +1,19 @@
 """Is each config valid?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 import attrs
 
-from .encodings.verdict import Judgement, Verdict, encoding_of, judge_values
+from .encodings.verdict import Judgement, Verdict, encoding_of, judge_values, pipeline_of
 from .inputs import Given, Input, Subject, as_input
 from .models import Model, model_of, models_of
 from .request import Options, Request
 from .results import Report, Site, Verification
-from .solver.check import complete
+from .solver.check import complete, holds
 from .solver.errors import TilesatError, UnsupportedError
 from .solver.problem import Values
+from .specs import beside
 
 
 @attrs.frozen(eq=False)
@@ -24,16 +25,22 @@ class Candidate:
     site: Site
 
 
-def verify(given: Given, config: str | None = None, **options: Unpack[Options]) -> Report[Verification]:
-    """Every broken rule of each config in `given`, or of `config`, a compilation_info, on its op."""
-    loaded, request = configured(as_input(given), config), Request.of(**options)
+def verify(
+    given: Given, config: str | None = None, *, models: Iterable[Given] = (), **options: Unpack[Options]
+) -> Report[Verification]:
+    """Every broken rule of each config in `given`, or of `config`, a compilation_info, on its op.
+
+    For a tuning spec, `models` are the programs or dumps that it is meant for.
+    """
+    loaded, request = prepared(given, config, models), Request.of(**options)
     return Report(tuple(verifications(loaded, request)))
 
 
-def configured(loaded: Input, config: str | None) -> Input:
-    """The input with this compilation_info on each of its ops."""
+def prepared(given: Given, config: str | None, models: Iterable[Given]) -> Input:
+    """The input with this compilation_info on each of its ops or, as a spec, beside its models."""
+    loaded = as_input(given)
     if config is None:
-        return loaded
+        return beside(loaded, [as_input(model) for model in models])
     from .formats.mlir.config import parse_compilation_info
 
     if not isinstance(config, str) or any(subject.problem for subject in loaded.subjects):
@@ -43,10 +50,10 @@ def configured(loaded: Input, config: str | None) -> Input:
 
 
 def checkable(loaded: Input, request: Request) -> list[Subject]:
-    """The subjects that have a config, get one from the request, or hide whether they have."""
+    """The subjects that have a config, get one from the request, or have one that is not modelled."""
     subjects = request.subjects_of(loaded)
     if any(subject.config for subject in subjects) or not request.knobs:
-        return [subject for subject in subjects if subject.config or subject.unsupported]
+        return [subject for subject in subjects if subject.configured]
     return list(subjects)
 
 
@@ -76,6 +83,7 @@ def written(loaded: Input, subject: Subject, request: Request) -> Candidate | No
         raise UnsupportedError(subject.unsupported)
     if subject.config is None or subject.op is None:
         return None
+    pipeline_of(subject.config)  # what is not modelled needs no target
     encoding = encoding_of(subject.op, request.targets_of(loaded, subject), subject.config)
     if request.pipeline not in (None, subject.config.pipeline):
         raise TilesatError(
@@ -123,6 +131,7 @@ def heading(site: Site, request: Request) -> dict[str, Any]:
         "line": site.input.position(subject.entry.span.start)[0] if subject.entry else None,
         "pipeline": subject.config.pipeline if subject.config else request.pipeline,
         "targets": tuple(target.name for target in targets),
+        "warnings": subject.warnings,
         "site": site,
     }
 
@@ -136,7 +145,10 @@ def judged(candidate: Candidate, request: Request) -> dict[str, Any]:
         "verdict": judgement.verdict,
         "reason": judgement.reason,
         "violations": judgement.violations,
-        "warnings": judgement.warnings,
+        "warnings": candidate.site.subject.warnings + judgement.warnings,
+        "notes": tuple(
+            r.assurance for r in problem.rules if r.assurance and holds(problem, r, candidate.values)
+        ),
         "shared_memory_bytes": judgement.shared_memory_bytes,
         "knobs": {knob.name: candidate.values[knob.name] for knob in problem.knobs},
     }

@@ -50,11 +50,14 @@ def command(
     from ..render.listing import Listing, smt2_text
     from ..request import Request
     from ..solver.errors import UndecidedError
+    from ..specs import as_spec_sees
     from .output import emit
 
     request = Request.of(**options)
     loaded = load(path, stride=stride, iree_constraints=iree_constraints)
     subject = only_subject(loaded, request)
+    if form == "spec":
+        subject = as_spec_sees(subject)
     models = models_of(loaded, subject, request)
     if form == "smt2" and not count:
         emit([smt2_text(models)], output)

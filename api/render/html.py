@@ -21,8 +21,7 @@ def _details(result: Verification) -> Iterator[str]:
     ]
     if findings:
         yield table(findings, ("", "rule", "kind", "message"), form="html")
-    if result.reason:
-        yield f"<p>{escape(result.reason)}</p>"
+    yield from (f"<p>{escape(line)}</p>" for line in (result.reason, *result.notes) if line)
     if not isinstance(result, Explanation):
         return
     if result.cores:
@@ -31,8 +30,7 @@ def _details(result: Verification) -> Iterator[str]:
             for core in result.cores
         ]
         yield table(rows, ("core", "given"), form="html")
-    for line in (*[remedy.message for remedy in result.remedies], *result.notes):
-        yield f"<p>{escape(line)}</p>"
+    yield from (f"<p>{escape(remedy.message)}</p>" for remedy in result.remedies)
     if result.nearest:
         changes = [[c.knob, "" if c.old is None else c.old, c.new] for c in result.nearest.changes]
         yield table(changes, ("knob", "now", "nearest valid"), form="html")

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..encodings.config import Config
 from ..encodings.verdict import doubt
 from ..enumerating import Configuration, Space, config_of
+from ..formats.csv_rows import csv_rows
 from ..formats.files import write_atomically
 from ..inputs import Subject
 from ..models import Model, pinned
@@ -16,6 +17,7 @@ from ..repairs import modules, spec_text
 from ..solver.errors import TilesatError, UndecidedError
 from .tables import csv_text, json_array, json_lines, pages, table
 
+T = TypeVar("T")
 MOST_SPECS = 100_000
 
 
@@ -41,6 +43,8 @@ class Listing:
         self.count = min(size for size in (space.count, sample, limit) if size is not None)
 
     def text(self, form: str, *, progress: bool) -> Iterable[str]:
+        if form == "csv" and self._subject.op is None and self._sample is None:
+            return self._csv_by_column(progress)
         rows = self._rows(progress)
         if form in ("json", "jsonl"):
             return (json_array if form == "json" else json_lines)(map(_record, rows))
@@ -70,12 +74,23 @@ class Listing:
 
     def _rows(self, progress: bool) -> Iterable[Configuration]:
         source = self._space if self._sample is None else self._space.sample(self._sample, self._seed)
-        rows = islice(source, min(self.count, sys.maxsize))
-        if not (progress and sys.stderr.isatty()):
-            return rows
+        return self._counted(((1, row) for row in islice(source, min(self.count, sys.maxsize))), progress)
+
+    def _counted(self, pieces: Iterable[tuple[int, T]], progress: bool) -> Iterator[T]:
+        """The pieces, each of which comes with its number of configs, behind a progress bar."""
         from tqdm import tqdm
 
-        return tqdm(rows, total=self.count, unit=" configs", unit_scale=True, delay=1, leave=False)
+        hidden = not (progress and sys.stderr.isatty())
+        with tqdm(
+            total=self.count, unit=" configs", unit_scale=True, delay=1, leave=False, disable=hidden
+        ) as bar:
+            for configs, piece in pieces:
+                yield piece
+                bar.update(configs)
+
+    def _csv_by_column(self, progress: bool) -> Iterator[str]:
+        yield csv_text([self._space.names])
+        yield from self._counted(csv_rows(self._space._parts[0][1], self.count), progress)
 
     def _configured(self, rows: Iterable[Configuration], form: str) -> Iterator[tuple[Subject, Config]]:
         if self._subject.op is None:

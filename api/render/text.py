@@ -57,6 +57,7 @@ def _blocks(result: Verification) -> Iterator[list[str]]:
         yield from _explanation(result)
     else:
         yield from (_diagnostic(result, _level(violation), violation) for violation in result.violations)
+        yield from ([f"note: {note}"] for note in result.notes)
     yield from (_diagnostic(result, "warning", warning) for warning in result.warnings)
     if result.reason and not result.violations:
         yield [_headline(str(result.verdict), None, result.reason), *_location(result, ())]
@@ -105,7 +106,7 @@ def _note(text: str) -> str:
 def _explanation(result: Explanation) -> Iterator[list[str]]:
     causes: dict[object, list[Core]] = {}
     for core in result.cores:
-        causes.setdefault((core.pipeline, core.rules, core.violations), []).append(core)
+        causes.setdefault(tuple((v.rule, v.message, v.notes) for v in core.violations), []).append(core)
     blocks = [_cause(result, cores) for cores in causes.values()]
     told = {rule for core in result.cores for rule in core.rules}
     closing = []
@@ -125,26 +126,25 @@ def _explanation(result: Explanation) -> Iterator[list[str]]:
 
 
 def _cause(result: Explanation, cores: list[Core]) -> list[str]:
+    """One cause. It has several cores if any of several values is enough, or several pipelines share it."""
     first = cores[0]
-    blamed = [name for core in cores for name in core.values]
-    if len(first.rules) == len(first.violations) == 1:
+    pipelines = " or ".join(dict.fromkeys(core.pipeline or "" for core in cores))
+    under = f" of {pipelines}" if pipelines else ""
+    if len(first.violations) == 1:
+        blamed = [name for core in cores for name in core.values]
         lines = _diagnostic(result, _level(first.violations[0]), first.violations[0], blamed)
     else:
-        under = f" of {first.pipeline}" if first.pipeline else ""
-        together = "these rules together" if len(first.rules) > 1 else "this rule"
         lines = [
-            _headline("error", ", ".join(first.rules), f"no config{under} keeps {together}"),
+            _headline("error", None, f"no config{under} keeps these rules together"),
             *_location(result, ()),
-            *(_note(f"{violation.rule}: {violation.message}") for violation in first.violations),
+            *dict.fromkeys(_note(f"{violation.rule}: {violation.message}") for violation in first.violations),
         ]
+        under = ""
     for core in cores:
-        label = (
-            f"core ({core.pipeline})" if result.spaces and not result.pipeline and core.pipeline else "core"
-        )
         given = f", given {_assignments(core.values.items())}" if core.values else ""
-        lines.append(
-            _note(f"{label}: {', '.join(core.rules)}{given}{'' if core.minimal else ' (not minimal)'}")
-        )
+        label = "core" if result.pipeline else f"core{under}"
+        line = _note(f"{label}: {', '.join(core.rules)}{given}{'' if core.minimal else ' (not minimal)'}")
+        lines += [line] * (line not in lines)
     return lines
 
 
@@ -175,8 +175,15 @@ VALUES = ("knob", "values that survive")
 
 def without_rows(survey: Survey) -> list[list[object]]:
     """The rules that alone keep some config out, strictest first."""
-    ranked = sorted(survey.without.items(), key=lambda item: (item[1] is not None, -(item[1] or 0)))
-    return [[rule, "unknown" if more is None else f"{more:,}"] for rule, more in ranked if more != 0]
+    ranked = sorted(survey.without, key=lambda gain: (gain.exact, -gain.configs))
+    return [
+        [
+            gain.rule,
+            f"{gain.configs:,}" if gain.exact else f"{gain.configs:,} or more" if gain.configs else "unknown",
+        ]
+        for gain in ranked
+        if gain.configs or not gain.exact
+    ]
 
 
 def values_rows(survey: Survey) -> Iterator[list[object]]:
