@@ -8,7 +8,7 @@ from importlib import resources
 import attrs
 import cattrs
 
-from .encodings.op import Op
+from .encodings.op import Epilogue, Op, Operand
 from .encodings.pipelines import PIPELINES, encode, pipelines_for
 from .encodings.verdict import encoding_of, judge
 from .formats.mlir.config import parse_compilation_info
@@ -30,10 +30,17 @@ class Example:
     stride: int = 1
     passes_op: str | None = None
     passes_target: str | None = None
+    # What an op's name cannot say.
+    accumulates: bool = False
+    bias: bool = False
 
     def setting(self, *, passing: bool = False) -> tuple[Op, tuple[Target, ...]]:
-        op, target = (self.passes_op, self.passes_target) if passing else (None, None)
-        return parse_op_name(op or self.op, stride=self.stride), (load_target(target or self.target),)
+        name, target = (self.passes_op, self.passes_target) if passing else (None, None)
+        op = attrs.evolve(parse_op_name(name or self.op, stride=self.stride), accumulates=self.accumulates)
+        if self.bias:
+            bias = Operand(op.out.element, op.out.indices[-1:])
+            op = attrs.evolve(op, epilogue=Epilogue((bias,), op.out, ("arith.addf",)))
+        return op, (load_target(target or self.target),)
 
 
 @attrs.frozen(kw_only=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import attrs
@@ -25,6 +25,8 @@ from .solver.problem import Problem, Value, Values
 
 if TYPE_CHECKING:
     import pandas
+
+    from .results import Core
 
 
 def enumerate_space(given: Given, *, engine: str = "numpy", **options: Unpack[Options]) -> Space:
@@ -140,6 +142,15 @@ class Space:
     def __contains__(self, config: object) -> bool:
         pipeline = config.pipeline if isinstance(config, Configuration) else None
         return any(config in part for model, part in self._parts if pipeline in (None, model.pipeline))
+
+    @cached_property
+    def cores(self) -> tuple[Core, ...]:
+        """Why the space is empty: minimal unsat cores, for each pipeline, or nothing if it has configs."""
+        from .causes import causes
+
+        if self.count:
+            return ()
+        return tuple(core for model, _ in self._all_parts for core in causes(model, model.given, None).cores)
 
     def sample(self, n: int, seed: int | None = 0) -> list[Configuration]:
         """`n` different configs, each as likely as any other; all of them if there are no more."""

@@ -1,12 +1,12 @@
 """Why is this config rejected? Why is this space empty or small? Can these knobs be completed?"""
 
-import textwrap
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Unpack
 
 import attrs
 
-from .encodings.verdict import Verdict, Violation, doubt, violation
+from .causes import causes
+from .encodings.verdict import Verdict, doubt, judge_values
 from .enumerating import listed
 from .formats.mlir.config import compilation_info
 from .inputs import Given, Input, Subject
@@ -14,17 +14,13 @@ from .models import Model, knob_named, models_of, pinned
 from .remedies import other_models, remedies
 from .request import Options, Request
 from .results import Change, Core, Explanation, Nearest, Report, Site, Survey
-from .solver.access import exclusive
-from .solver.check import check, complete, mentions
-from .solver.cores import CAP, Conflict, conflicts
+from .solver.check import check, complete
+from .solver.cores import CAP
 from .solver.diagnosis import gains
 from .solver.errors import TilesatError, UndecidedError, UnsupportedError
 from .solver.nearest import nearest
-from .solver.problem import Problem, Rule, Values
+from .solver.problem import Values
 from .verifying import Candidate, checkable, heading, judged, prepared, unsupported, written
-
-# Seconds for the cores of one op, where the request sets no limit. z3 may never end on nonlinear integers.
-PATIENCE = 20.0
 
 
 def explain(
@@ -95,8 +91,18 @@ def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Colle
         **fields,
         verdict=Verdict.VALID,
         nearest=_completion(inhabited[0], request) if request.knobs else None,
-        notes=(f"a space is unknown: {reason}",) * bool(reason),
+        notes=(*[f"a space is unknown: {reason}"] * bool(reason), *_defaults_rejected(inhabited)),
     )
+
+
+def _defaults_rejected(models: Sequence[Model]) -> Iterator[str]:
+    """`verify` fills in the knobs that are left out, so it may reject what can be completed."""
+    for model in models:
+        values = complete(model.problem, model.given)
+        if model.given and len(values) == len(model.problem.knobs):
+            broken = dict.fromkeys(found.rule for found in judge_values(model.problem, values).violations)
+            if broken:
+                yield f"with the other knobs at their defaults, {model.pipeline} breaks {', '.join(broken)}"
 
 
 def of_empty_space(
@@ -134,46 +140,14 @@ def _with_cores(
     cores: list[Core] = []
     notes, capped = [], False
     for model, values in zip(models, given, strict=True):
-        found = conflicts(model.problem, values, timeout=request.timeout or PATIENCE)
-        ordered = sorted(found.found, key=lambda c: [model.problem.rules.index(rule) for rule in c.rules])
-        cores += [_core(model, values, conflict) for conflict in ordered]
+        found = causes(model, values, request.timeout)
+        cores += found.cores
         capped |= found.capped
         notes += [f"there may be more cores, or smaller ones: {found.undecided}"] * bool(found.undecided)
     notes += [f"the search stopped at its cap of {CAP} cores; there are more"] * capped
     return attrs.evolve(
         result, cores=tuple(cores), capped=capped, notes=(*result.notes, *dict.fromkeys(notes))
     )
-
-
-def _core(model: Model, values: Values, conflict: Conflict) -> Core:
-    known = {**model.problem.facts, **values}
-    return Core(
-        rules=tuple(dict.fromkeys(rule.id for rule in conflict.rules)),
-        knobs=tuple(name for name in conflict.given if name not in model.problem.facts),
-        values={name: known[name] for name in (*conflict.given, *conflict.facts)},
-        violations=tuple(_told(model.problem, rule, values) for rule in conflict.rules),
-        pipeline=model.pipeline,
-        minimal=conflict.minimal,
-    )
-
-
-def _told(problem: Problem, rule: Rule, values: Values) -> Violation:
-    """The rule in numbers if these values break it; otherwise what it asks."""
-    names = mentions(problem, rule)
-    if all(name in values or name in problem.facts for name in names):
-        # A message may show knobs that the formula ignores; it serves only if no open one changes it.
-        alone = attrs.evolve(problem, rules=(rule,), measures={})
-        fillers = [{k.name: k.labels[-n] if k.labels else n for k in problem.knobs} for n in (0, 1)]
-        told = {
-            violation(found) for filler in fillers for found in check(alone, {**filler, **values}).findings
-        }
-        if len(told) == 1:
-            return told.pop()
-    message = rule.reason
-    if not message:
-        with exclusive:
-            message = textwrap.shorten(str(rule.formula), 200)
-    return Violation(rule=rule.id, kind=rule.kind, message=message, knobs=names, device=rule.subject)
 
 
 def _with_repair(
@@ -199,8 +173,7 @@ def _with_repair(
         return result
     # Nothing is valid, so say what stands in the way of every config, besides this one's own faults.
     for model in models:
-        for conflict in conflicts(model.problem, {}, timeout=request.timeout or PATIENCE).found:
-            core = _core(model, {}, conflict)
+        for core in causes(model, {}, request.timeout).cores:
             if not any(core.rules == told.rules for told in result.cores):
                 facts = ", ".join(f"{name} = {value}" for name, value in core.values.items())
                 note = f"no config keeps {', '.join(core.rules)}" + f", given {facts}" * bool(facts)

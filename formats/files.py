@@ -41,14 +41,26 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:
     """Replace the file in one step, so that an error or Ctrl-C leaves the old one."""
-    target = Path(path)
-    scratch = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    pieces = [text] if isinstance(text, str) else text
     try:
+        if Path(path).exists() and not Path(path).is_file():
+            _write(Path(path), pieces)  # a pipe or a device, such as /dev/null, must stay what it is
+            return
+        target = Path(os.path.realpath(path))  # and so must a link
+        scratch = target.with_name(f".{os.urandom(8).hex()}.tmp")
         try:
-            with scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-                file.writelines([text] if isinstance(text, str) else text)
+            _write(scratch, pieces)
+            if target.exists():
+                scratch.chmod(target.stat().st_mode)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise TilesatError(f"{target}: cannot write it: {error.strerror}") from None
+        raise TilesatError(f"{os.fspath(path)}: cannot write it: {error.strerror}") from None
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        file.writelines(pieces)

@@ -93,8 +93,8 @@ def _all(problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> It
 
 def _disjoint(problem: Problem, values: Values, deadline: Deadline) -> Iterator[Conflict]:
     """Conflicts that share no rule but bounds: those that overlap are nearly always one cause, told again."""
-    rules = [rule for rule in problem.rules if rule.binding and not is_range(problem, rule)]
-    width = {rule: len(set(mentions(problem, rule)) - problem.facts.keys()) for rule in rules}
+    rules = _unranged(problem)
+    width = {rule: _width(problem, rule) for rule in rules}
     oracle = Searching(problem, sorted(rules, key=width.__getitem__), values, deadline)
     left = oracle.assumptions
     narrow = {item for item in left if isinstance(item, str) or width[item] <= 1}
@@ -106,7 +106,7 @@ def _disjoint(problem: Problem, values: Values, deadline: Deadline) -> Iterator[
             wide = quickxplain([item for item in left if item not in bounds], _beside(bounds, oracle))
             subset = wide | quickxplain([item for item in left if item in bounds], _beside(wide, oracle))
             found = True
-            yield _conflict(problem, oracle, subset)
+            yield _conflict(problem, oracle, subset | _ranges_in(problem, subset, values, deadline))
             spent = wide or {item for item in subset if isinstance(item, Rule)}
             if not wide and len(spent) != 1:
                 return  # without these bounds, what is left may be infinite
@@ -115,6 +115,29 @@ def _disjoint(problem: Problem, values: Values, deadline: Deadline) -> Iterator[
         if not found and oracle.unsatisfiable:
             yield _conflict(problem, oracle, min(oracle.unsatisfiable, key=len), minimal=False)
         raise
+
+
+def _unranged(problem: Problem) -> list[Rule]:
+    return [rule for rule in problem.rules if rule.binding and not is_range(problem, rule)]
+
+
+def _ranges_in(
+    problem: Problem, subset: frozenset[Assumption], values: Values, deadline: Deadline
+) -> frozenset[Assumption]:
+    """The knob ranges that a conflict among users' own rules rests on. Theirs may ask for anything."""
+    rules = [item for item in subset if isinstance(item, Rule)]
+    if any(rule.kind is not Kind.USER for rule in rules):
+        return frozenset()
+    named = {name for rule in rules for name in mentions(problem, rule)} - problem.facts.keys()
+    ranges: list[Assumption] = [
+        rule for rule in problem.rules if is_range(problem, rule) and named & set(mentions(problem, rule))
+    ]
+    oracle = Searching(problem, problem.rules, values, deadline)
+    return quickxplain(ranges, _beside(subset, oracle))
+
+
+def _width(problem: Problem, rule: Rule) -> int:
+    return len(set(mentions(problem, rule)) - problem.facts.keys())
 
 
 def _beside(kept: Set[Assumption], oracle: Oracle) -> Callable[[frozenset[Assumption]], bool]:
@@ -135,12 +158,13 @@ def blame(problem: Problem, settings: Iterable[Values]) -> Iterator[str]:
     weightiest_first = (Kind.DEVICE, Kind.COMPILER, Kind.CONTRACT, Kind.USER, Kind.SCOPE)
     known: list[tuple[Rule, ...]] = []  # neighbouring settings mostly fall to the same core
     for values in settings:
-        oracle = Searching(problem, problem.rules, values, Deadline())
+        oracle = Searching(problem, _unranged(problem), values, Deadline())
         core = (
             _causes(_broken(problem, values))
             or next((rules for rules in reversed(known) if not oracle(frozenset((*values, *rules)))), None)
             or next(_disjoint(problem, values, Deadline())).rules
         )
-        if tuple(core) not in known:
+        if tuple(core) not in known and not any(is_range(problem, rule) for rule in core):
             known.append(tuple(core))
-        yield min(core, key=lambda rule: weightiest_first.index(rule.kind)).id
+        # A rule on one knob is in most cores, but only as a bound.
+        yield min(core, key=lambda rule: (_width(problem, rule) <= 1, weightiest_first.index(rule.kind))).id

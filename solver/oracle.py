@@ -58,7 +58,7 @@ class Searching(Oracle):
     def __init__(self, problem: Problem, rules: Sequence[Rule], values: Values, deadline: Deadline) -> None:
         super().__init__(problem, values, deadline)
         self._problem = problem
-        self._ranges = [rule for rule in problem.rules if is_range(problem, rule)]
+        self._ranges = [rule for rule in problem.rules if is_range(problem, rule) and rule not in rules]
         self.assumptions = [*(knob.name for knob in problem.knobs if knob.name in values), *rules]
 
     def _conflict(self, asked: list[Assumption]) -> list[Assumption] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
-from ..catalogue import Entry
+from ..catalogue import Entry, Example
 from ..encodings.pipelines import PIPELINES
 from .tables import serialized, table
 
@@ -41,21 +41,24 @@ def _pipelines(entry: Entry, separator: str = ", ") -> str:
     return "all" if len(entry.pipelines) == len(PIPELINES) else separator.join(entry.pipelines)
 
 
-def _setting(op: str, target: str, stride: int) -> str:
-    return f"{op}{f', stride {stride},' * (stride > 1)} on {target}"
+def _setting(example: Example, *, passing: bool = False) -> str:
+    op, target = (example.passes_op, example.passes_target) if passing else (None, None)
+    details = {
+        f" with stride {example.stride}": example.stride > 1,
+        " that adds to an existing tensor": example.accumulates,
+        " with a fused bias": example.bias,
+    }
+    return f"{op or example.op}{''.join(filter(details.get, details))} on {target or example.target}"
 
 
 def _in_full(entry: Entry) -> str:
     example = entry.example
-    passing = _setting(
-        example.passes_op or example.op, example.passes_target or example.target, example.stride
-    )
     return (
         f"{entry.id} ({entry.kind}; pipelines: {_pipelines(entry)})\n\n"
         f"{textwrap.fill(entry.reason, 100)}\n\n{textwrap.fill('Source: ' + entry.source, 100)}\n\n"
-        f"A failing example: {_setting(example.op, example.target, example.stride)}\n"
+        f"A failing example: {_setting(example)}\n"
         f"  {example.breaks}\n  = {entry.message}\n\n"
-        f"A passing example: {passing}\n  {example.passes}\n"
+        f"A passing example: {_setting(example, passing=True)}\n  {example.passes}\n"
     )
 
 
@@ -70,5 +73,5 @@ def _reference(entries: Sequence[Entry]) -> Iterator[str]:
         yield (
             f"\n### {entry.id}\n\n{entry.reason}\n\n"
             f"- Pipelines: {_pipelines(entry)}\n- Source: {entry.source}\n"
-            f"- Example, for {_setting(example.op, example.target, example.stride)}: `{entry.message}`\n"
+            f"- Example, for {_setting(example)}: `{entry.message}`\n"
         )

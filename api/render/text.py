@@ -128,20 +128,23 @@ def _explanation(result: Explanation) -> Iterator[list[str]]:
 def _cause(result: Explanation, cores: list[Core]) -> list[str]:
     """One cause. It has several cores if any of several values is enough, or several pipelines share it."""
     first = cores[0]
-    pipelines = " or ".join(dict.fromkeys(core.pipeline or "" for core in cores))
+    named = list(dict.fromkeys(core.pipeline or "" for core in cores))
+    pipelines = "every pipeline" if 1 < len(named) == len(result.spaces) else " or ".join(named)
     under = f" of {pipelines}" if pipelines else ""
     if len(first.violations) == 1:
         blamed = [name for core in cores for name in core.values]
         lines = _diagnostic(result, _level(first.violations[0]), first.violations[0], blamed)
     else:
         lines = [
-            _headline("error", None, f"no config{under} keeps these rules together"),
+            _headline("error", None, f"these rules{under} cannot hold together"),
             *_location(result, ()),
             *dict.fromkeys(_note(f"{violation.rule}: {violation.message}") for violation in first.violations),
         ]
         under = ""
     for core in cores:
-        given = f", given {_assignments(core.values.items())}" if core.values else ""
+        # The message has the shape's numbers, so a whole config's core names only what can be changed.
+        shown = core.knobs if result.violations and core.knobs else core.values
+        given = f", given {_assignments((name, core.values[name]) for name in shown)}" if shown else ""
         label = "core" if result.pipeline else f"core{under}"
         line = _note(f"{label}: {', '.join(core.rules)}{given}{'' if core.minimal else ' (not minimal)'}")
         lines += [line] * (line not in lines)
