@@ -1,16 +1,18 @@
 """Questions about a space that need not list it: is there a config, and are there many?"""
 
+from itertools import islice
 from math import prod
 
 import z3
 
 from .access import Deadline, exclusive
 from .engines import binding_formulas, by_join
-from .errors import TilesatError, UndecidedError
 from .groups import Group, Layout
 from .join import Join, height
 from .narrowing import EmptyError
 from .problem import Problem
+from .scalar import evaluate
+from .term import and_
 
 # Slices of the join, worth about 0.1 s. A budget in seconds would give another answer on every run.
 WORK = 100
@@ -19,17 +21,13 @@ WORK = 100
 def has_config(problem: Problem, deadline: Deadline) -> bool:
     """Whether any config keeps the binding rules. The knobs need no bounds."""
     try:
-        layout = Layout(problem, deadline)
-        if all(_plain(group, layout) for group in layout.groups):
-            return all(_count(group, layout, deadline, work=0)[0] for group in layout.groups)
+        counts = _counts(_Unbounded(problem, deadline), deadline, work=0)
     except EmptyError:
         return False
-    except UndecidedError:
-        raise
-    except TilesatError:
-        pass  # a knob without bounds
+    if counts is not None:
+        return all(count for count, _ in counts)
     with exclusive:
-        solver = z3.Solver()
+        solver = z3.SimpleSolver()
         solver.add(*binding_formulas(problem))
         return deadline.decide(solver)
 
@@ -40,23 +38,57 @@ def count_within(problem: Problem, deadline: Deadline, work: int = WORK) -> tupl
         layout = Layout(problem, deadline)
     except EmptyError:
         return 0, True
-    if not all(_plain(group, layout) and layout.knobs.issuperset(group.names) for group in layout.groups):
+    counts = _counts(layout, deadline, work) if layout.knobs.issuperset(layout.domains) else None
+    if counts is None:
         return prod(factor.count for factor in by_join(problem, deadline)[0]), True
-    counts = [_count(group, layout, deadline, work) for group in layout.groups]
     total = prod(count for count, _ in counts)
     return total, not total or all(exact for _, exact in counts)
 
 
-def _plain(group: Group, layout: Layout) -> bool:
-    """Whether the join alone settles it, without z3."""
-    return not group.obstacle and not layout.may_divide_by_zero(group.constraints)
+class _Unbounded(Layout):
+    """Leaves a knob without bounds as it is: to search for them is harder than to find one config."""
+
+    def _bound(self, name: str) -> None:
+        pass
 
 
-def _count(group: Group, layout: Layout, deadline: Deadline, work: int) -> tuple[int, bool]:
+def _counts(layout: Layout, deadline: Deadline, work: int) -> list[tuple[int, bool]] | None:
+    """Each group's count, up to the first that is empty. None if the join alone does not settle it."""
+    counts, settled = [], True
+    for group in sorted(layout.groups, key=lambda group: len(group.names)):
+        if group.obstacle:
+            settled = False
+        elif not group.constraints:
+            counts.append((int(prod(layout.domains[name].size for name in group.names)), True))
+        elif not work and _has_witness(group, layout, deadline):
+            counts.append((1, False))
+        else:
+            doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
+            join = Join(group.steps, doubtful, layout.intervals, deadline)
+            counts.append(_count(join, work))
+            if not counts[-1][0]:
+                return counts
+            # What x / 0 is, is one choice for the whole config, so it ties the groups together.
+            settled &= not join.asked_z3
+    return counts if settled else None
+
+
+def _has_witness(group: Group, layout: Layout, deadline: Deadline) -> bool:
+    """Whether the first rows hold one that rests on no zero divisor. It spares asking z3 about the rest."""
+    if not layout.may_divide_by_zero(group.constraints):
+        return False
+    tables = (
+        table for _, table in Join(group.steps, (), layout.intervals, deadline).pieces() if height(table)
+    )
+    rows = (
+        {name: int(column[at]) for name, column in t.items()} for t in islice(tables, 4) for at in (-1, 0)
+    )
+    return any(evaluate(and_(*group.constraints), row) is True for row in rows)
+
+
+def _count(join: Join, work: int) -> tuple[int, bool]:
     """Stops once the work is spent and there is a row, so that 0 is always exact."""
-    if not group.constraints:
-        return int(prod(layout.domains[name].size for name in group.names)), True
-    join, count = Join(group.steps, (), layout.intervals, deadline), 0
+    count = 0
     for _, table in join.pieces():
         count += height(table)
         if count and join.slices >= work:
