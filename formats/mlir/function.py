@@ -5,8 +5,9 @@ from typing import Any
 
 from ...solver.errors import UnsupportedError
 from .config import ConfigReader
+from .dataflow import Dataflow
 from .entry import Entry, Site
-from .fusion import Body
+from .fusion import fused_op
 from .linalg import is_reduction
 from .operations import Operation, Part
 from .syntax import Attribute, Node
@@ -20,14 +21,14 @@ class Function:
     ) -> None:
         """`attributes` are the function's own, and those of its export, where older releases kept them."""
         self._part, self._name, self._attributes = part, name, attributes
-        self._body = Body(part, operations)
+        self._flow = Dataflow(part, operations)
         translation = attributes.get("translation_info") or attributes.get("translation.info")
         self._translation = [Site("translation_info", translation)] if translation else []
-        self._sites = {op: sites for op in self._body.operations if (sites := self._read_sites(op))}
-        self._reductions = {op: None for op in self._body.operations if is_reduction(part, op)}
+        self._sites = {op: sites for op in self._flow.operations if (sites := self._read_sites(op))}
+        self._reductions = {op: None for op in self._flow.operations if is_reduction(part, op)}
 
     def entries(self, function: Operation | None, *, in_executable: bool) -> Iterator[Entry]:
-        operations = self._body.operations
+        operations = self._flow.operations
         bound = any(op.name.startswith("hal.interface.binding") for op in operations)
         if function and (in_executable or bound or self._translation):
             return self._dispatch_entries(function)
@@ -42,7 +43,7 @@ class Function:
         asked = [op for op in self._reductions if "compilation_info" in dict(self._sites.get(op, ()))]
         if len(asked) > 1:
             return self._entries([(op, self._sites[op]) for op in asked], dispatched=True)
-        computing = [op for op in self._body.operations if "linalg" in op.name or op in self._sites]
+        computing = [op for op in self._flow.operations if "linalg" in op.name or op in self._sites]
         root = max(
             computing,
             key=lambda op: (op.name != "linalg.fill", op in self._reductions, op in self._sites),
@@ -60,7 +61,7 @@ class Function:
             try:
                 if root.name.endswith("func"):
                     raise UnsupportedError("it holds no matmul or convolution")
-                fields["op"] = self._body.op(root, dispatched=dispatched)
+                fields["op"] = fused_op(self._flow, root, dispatched=dispatched)
             except UnsupportedError as error:
                 fields["unsupported"] = str(error)
             # A mistake in the config's syntax is reported whatever the op is.

@@ -50,7 +50,7 @@ class Structured:
     def body(self) -> list[str]:
         """The names of its scalar ops; a named op stands for its own."""
         names = [each.name for each in self.operation.walk() if each.name != "linalg.yield"]
-        moves = self.operation.name in ("linalg.transpose", "linalg.copy")
+        moves = self.operation.name in ("linalg.transpose", "linalg.broadcast", "linalg.copy")
         return names if self.operation.regions or moves else [self.operation.name]
 
 
@@ -69,7 +69,7 @@ def is_structured(operation: Operation) -> bool:
     name = operation.name.removeprefix("linalg.")
     known = (
         name in LAYOUTS
-        or name in ("generic", "contract", "transpose")
+        or name in ("generic", "contract", "transpose", "broadcast")
         or _ELEMENTWISE.fullmatch(operation.name)
     )
     return bool(known) and name != operation.name
@@ -98,6 +98,9 @@ def read_structured(part: Part, operation: Operation) -> Structured:
         loops, identity = len(order), range(len(order))
         by_input = sorted(identity, key=lambda at: order[at])
         indices = [tuple(((at, 1),) for at in each) for each in (by_input, identity)]
+    elif operation.name == "linalg.broadcast" and "dimensions" in attributes:
+        loops, added = len(outputs[0].type.shape), _integers(part.resolve(attributes["dimensions"]))
+        indices = [tuple(((at, 1),) for at in range(loops) if at not in gone) for gone in (added, [])]
     elif _ELEMENTWISE.fullmatch(operation.name):
         loops = len(outputs[0].type.shape)
         indices = [tuple(((at, 1),) for at in range(loops * bool(v.type.container))) for v in values]

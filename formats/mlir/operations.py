@@ -97,7 +97,7 @@ def parse_parts(source: Source) -> list[Part]:
     """The file's parts, as "// -----" lines divide it. Within an op such a line is only a comment."""
     parts: list[Part] = []
     end = 0
-    for item in source.parse("operations.lark", _Builder, source.code):
+    for item in source.parse("operations", _Builder, source.code):
         if not parts or bisect(source.splits, end - 1) < bisect(source.splits, item.name_span.start):
             parts.append(Part(source))
         end = item.end

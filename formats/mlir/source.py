@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from bisect import bisect
-from functools import cache, cached_property
-from importlib import resources
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...solver.errors import TilesatError
 
 if TYPE_CHECKING:
-    from lark import Lark, Token
+    from lark import Token
 
 MAX_NESTING = 100
 
@@ -77,7 +76,9 @@ class Source:
         """What `builder` makes of `code`, which stands at `offset`. Its methods are the grammar's rules."""
         from lark import UnexpectedCharacters, UnexpectedToken
 
-        parser = _parser(grammar, builder).parse_interactive(code)
+        from . import grammars
+
+        parser = grammars.parser(grammar, builder).parse_interactive(code)
         opened: list[Token] = []
         token: Any
         try:
@@ -128,12 +129,3 @@ def _stray(character: str) -> str:
     if character == "\0":
         return "a NUL character: the file is binary, or must be saved again as UTF-8"
     return f"unexpected character {character!r}"
-
-
-@cache
-def _parser(grammar: str, builder: type) -> Lark:
-    """A parser keeps no state between runs, so threads share it."""
-    from lark import Lark
-
-    rules = resources.files(__package__).joinpath(grammar).read_text(encoding="utf-8")
-    return Lark(rules, parser="lalr", lexer="basic", transformer=builder(), maybe_placeholders=False)

@@ -91,7 +91,7 @@ class Scope:
             at = hole.end
         code = "".join([*parts, self.source.code[at : span.end]])
         try:
-            return _attribute(span, GROUP, self.source.parse("attributes.lark", _Builder, code, span.start))
+            return _attribute(span, GROUP, self.source.parse("attributes", _Builder, code, span.start))
         except _MalformedError as error:
             raise self.source.error(*error.args) from None
 

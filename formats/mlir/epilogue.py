@@ -1,0 +1,159 @@
+"""The elementwise ops that follow a matmul or convolution in its kernel, taken together."""
+
+import re
+from collections.abc import Mapping
+
+from ...encodings.op import Epilogue, Index, Op, Operand
+from ...solver.errors import UnsupportedError
+from .contraction import element_bits, is_projection
+from .dataflow import Dataflow
+from .linalg import Structured, is_reduction, is_structured, loop_sizes, read_structured
+from .operations import Operation
+from .source import Span
+
+USE_THE_DUMP = "give tilesat the dump of `iree-compile --compile-to=executable-configurations`"
+RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
+_SPLAT = re.compile(r"dense\s*<\s*[-0-9]")
+
+
+def is_elementwise(flow: Dataflow, operation: Operation) -> bool:
+    return is_structured(operation) and not is_reduction(flow.part, operation)
+
+
+def is_uniform(flow: Dataflow, operation: Operation) -> bool:
+    """Whether its result is one number throughout."""
+    if operation.name == "arith.constant":
+        return bool(_SPLAT.search(flow.part.source.code, *operation.inside))
+    return operation.name == "linalg.fill"
+
+
+def read_epilogue(flow: Dataflow, root: Operation, op: Op) -> tuple[Epilogue | None, list[Operation]]:
+    """The epilogue and its ops. It may fork and join, as x * sigmoid(x) does, but ends in one result."""
+    reader = _Reader(flow, root, op)
+    found: tuple[Epilogue | None, list[Operation]] = None, []
+    waiting = set(flow.users[root])
+    while waiting:
+        waiting.remove(consumer := min(waiting, key=lambda each: each.end))
+        try:
+            if not reader.follows(consumer):
+                break
+            result = reader.add(consumer)
+        except UnsupportedError:
+            if waiting:  # a result that has other uses ends the kernel anyway
+                break
+            raise
+        if not waiting:
+            found = Epilogue(tuple(reader.inputs), result, tuple(reader.body)), list(reader.operations)
+        waiting.update(flow.users[consumer])
+    return found
+
+
+class _Reader:
+    """Gathers the ops one by one. Every operand is indexed by the loops of the root."""
+
+    def __init__(self, flow: Dataflow, root: Operation, op: Op) -> None:
+        self._flow, self._root, self._dispatched = flow, root, op.dispatched
+        self._results = {root: op.out}
+        self._seen: set[tuple[str, Operand]] = set()
+        self.inputs: list[Operand] = []
+        self.body: list[str] = []
+        self.operations: list[Operation] = []
+
+    def follows(self, consumer: Operation) -> bool:
+        """Whether this user of a result goes into the kernel."""
+        flow = self._flow
+        hidden = consumer.name in RESHAPES and any(is_elementwise(flow, op) for op in flow.users[consumer])
+        if not self._dispatched and (hidden or consumer.name.startswith(("arith.", "math."))):
+            raise UnsupportedError(
+                f"IREE will rewrite the {flow.describe(consumer)} on its result: {USE_THE_DUMP}"
+            )
+        # What joins two results, as a gated unit does, goes with the later one.
+        return is_elementwise(flow, consumer) and not any(
+            each.end > self._root.end and is_reduction(flow.part, each) for each in self._sources(consumer)
+        )
+
+    def add(self, consumer: Operation) -> Operand:
+        """Take in a user of results so far, with the ops that compute its other inputs. Gives its result."""
+        structured, read = self._read(consumer)
+        definitions = self._flow.definitions[consumer]
+        own = [
+            (each, self._results[definitions[n]]) for n, each in read if definitions.get(n) in self._results
+        ]
+        orders = {frozenset(zip(each.loops, given.indices, strict=False)) for each, given in own}
+        if len(orders) != 1 or not all(_is_permutation(each, structured) for each, _ in own):
+            raise self._not_plain(consumer)
+        loops = dict(orders.pop())
+        self._add_inputs(consumer, [(n, _moved(each, loops)) for n, each in read])
+        self._results[consumer] = _moved(structured.operands[-1], loops)
+        return self._results[consumer]
+
+    def _add_inputs(self, consumer: Operation, operands: list[tuple[str, Operand]]) -> None:
+        waiting = [(consumer, *pair) for pair in operands]
+        for user, name, operand in waiting:  # it grows as it is read
+            producer = self._flow.definitions[user].get(name)
+            if producer in self._results or (name, operand) in self._seen:
+                continue
+            self._seen.add((name, operand))
+            if producer and self._joins(producer):
+                structured, read = self._read(producer)
+                loops = dict(zip(structured.operands[-1].loops, operand.indices, strict=True))
+                waiting += [(producer, each, _moved(moved, loops)) for each, moved in read]
+            elif self._dispatched or not (producer and is_uniform(self._flow, producer)):
+                self.inputs.append(operand)
+
+    def _joins(self, producer: Operation) -> bool:
+        """Whether what computes another input, such as a widened bias, is in the kernel too."""
+        flow = self._flow
+        return is_elementwise(flow, producer) and (self._dispatched or len(flow.users[producer]) == 1)
+
+    def _sources(self, consumer: Operation) -> list[Operation]:
+        """The ops that it reads from, directly or through those that would join it."""
+        sources = list(dict.fromkeys(self._flow.definitions[consumer].values()))
+        seen = set(sources)
+        for source in sources:  # it grows as it is read
+            if source not in self._results and source.end > self._root.end and self._joins(source):
+                earlier = set(self._flow.definitions[source].values()) - seen
+                sources += earlier
+                seen |= earlier
+        return sources
+
+    def _read(self, operation: Operation) -> tuple[Structured, list[tuple[str, Operand]]]:
+        """Note an elementwise op's body. Gives the op, and the tensors that it reads."""
+        part = self._flow.part
+        structured = read_structured(part, operation)
+        loop_sizes(part, operation, structured.values, structured.indices, structured.parallel)
+        if len(structured.outputs) != 1:
+            described = self._flow.describe(operation)
+            raise UnsupportedError(f"the fused {described} has several results, which is not modelled")
+        count = len(structured.inputs) + self._reads_out(operation)
+        pairs = list(zip(structured.values, structured.operands, strict=True))[:count]
+        read = [(value.name, operand) for value, operand in pairs if value.type.container]
+        body = [name for name in structured.body if name != "arith.constant"]
+        if (
+            not _is_permutation(structured.operands[-1], structured)
+            or any(len(index) > 1 or index[0][1] != 1 for _, each in read for index in each.indices if index)
+            or any(name.startswith(("tensor.", "memref.")) for name in body)
+        ):
+            raise self._not_plain(operation)
+        self.body += body
+        self.operations.append(operation)
+        return structured, read
+
+    def _reads_out(self, operation: Operation) -> bool:
+        if operation.name != "linalg.generic" or not operation.regions:
+            return False
+        part, region = self._flow.part, operation.regions[0]
+        used = part.values(Span(region.header.end, region.span.end))
+        return any(name in used for name in part.values(region.header)[-1:])
+
+    def _not_plain(self, operation: Operation) -> UnsupportedError:
+        return UnsupportedError(f"the fused {self._flow.describe(operation)} is not plainly elementwise")
+
+
+def _is_permutation(operand: Operand, structured: Structured) -> bool:
+    return is_projection(operand) and sorted(operand.loops) == list(range(len(structured.parallel)))
+
+
+def _moved(operand: Operand, loops: Mapping[int, Index]) -> Operand:
+    element_bits(operand.element)  # raises for one that is not modelled
+    return Operand(operand.element, tuple(loops[index[0][0]] if index else () for index in operand.indices))
