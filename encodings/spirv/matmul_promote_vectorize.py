@@ -38,6 +38,8 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     steps = {at: tile(op, at) for at in range(len(op.loops))}
     steps |= {at: tile(op, at) / z3.Int(axis) for at, axis in axes(op).items()}
     accumulators = unrolling.in_vectors(op, steps)
+    # A thread's tile of no fixed size stays a loop.
+    static = z3.And([tile(op, at) % z3.Int(axis) == 0 for at, axis in axes(op).items()])
     promoted = _promoted(op)
     vector_copies = z3.And(promoted, _all_threads_copy(op, op.lhs), _all_threads_copy(op, op.rhs))
     copies = z3.If(promoted, _copies(op), 0)
@@ -62,13 +64,13 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + _half_copies(op, steps, vector_copies)
         + unrolling.accumulator_rule(accumulators, "thread", "vectors")
         # Pipelining peels copies of the step, and shared memory is often read one element at a time.
-        + unrolling.step_rule(op, steps, accumulators, most=unrolling.MOST_OPERATIONS // 2)
+        + unrolling.step_rule(op, steps, accumulators, most=unrolling.MOST_OPERATIONS // 2, given=static)
         + vectors.bf16_rules(op, moved_wide)
     )
     parts = [
         common
         + workgroups.device_rules(op, target, launch.subgroup(target, targets))
-        + shared_memory(op, target, buffers)
+        + shared_memory(op, target, buffers, transient=_accumulator_buffers(op))
         + availability(op, target, cooperative=False)
         + vectors.sign_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
         for target in targets
@@ -100,6 +102,11 @@ def _copies(op: Op) -> z3.ArithRef:
     depth = z3.Int("pipeline_depth")
     buffers = z3.If(depth > 1, depth, 1) + z3.If(z3.Int("store_stage") == 0, 1, 0)
     return z3.If(workgroups.has_reduction_loop(op), buffers, 1)
+
+
+def _accumulator_buffers(op: Op) -> list[Buffer]:
+    """The sums that an epilogue reads get a buffer, and so does an initial value, until they are hoisted."""
+    return [Buffer("acc", op.out, z3.IntVal(1 + op.accumulates))] if vectors.fused(op) else []
 
 
 def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:

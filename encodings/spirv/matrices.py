@@ -10,7 +10,7 @@ from ...targets.target import CooperativeMatrix, Target
 from ..elements import is_float
 from ..op import Op
 from ..terms import Part
-from .vectors import fused
+from .vectors import fused, kernel_element
 from .workgroups import bounded
 
 NATIVE = ("native_m", "native_n", "native_k")
@@ -29,7 +29,7 @@ def usual_shape(op: Op, target: Target) -> dict[str, int]:
 
 
 def _types(op: Op) -> tuple[str, ...]:
-    return (op.lhs.element, op.rhs.element, op.out.element, op.out.element)
+    return tuple(kernel_element(op, operand) for operand in (op.lhs, op.rhs, op.out, op.out))
 
 
 def _types_of(matrix: CooperativeMatrix) -> tuple[str, ...]:
@@ -91,8 +91,8 @@ def device_rules(op: Op, target: Target) -> Part:
 
 
 def _widened(op: Op, target: Target) -> Part:
-    result = op.out.element
-    if not is_float(result) or op.lhs.element == op.rhs.element == result:
+    lhs, rhs, result, _ = _types(op)
+    if not is_float(result) or lhs == rhs == result:
         return Part()
     rule = Rule(
         id="widened-matrix",
@@ -144,4 +144,25 @@ def op_rules(op: Op) -> Part:
         for cause, applies in causes.items()
         if applies
     ]
+    if len(set(_types(op))) > 1:
+        rules.append(_square_matrix())
     return sum((bounded(knob, LARGEST_NATIVE, "native-matrix") for knob in NATIVE), Part(tuple(rules)))
+
+
+def _square_matrix() -> Rule:
+    m, n, k = map(z3.Int, NATIVE)
+    return Rule(
+        id="extended-matrix-shape",
+        kind=Kind.COMPILER,
+        formula=z3.And(m == k, n == k),
+        message=(
+            "the inputs are narrower than the result, and IREE 3.14 cannot extend them in matrices of "
+            "{native_m}x{native_n}x{native_k}: use a native shape of three equal sizes, or another pipeline"
+        ),
+        reason=(
+            "SPIRVTileAndVectorizeToCooperativeOps.cpp cuts every elementwise op into pieces of M x N, the "
+            "extension of an input too. Pieces that are not M x K or K x N never become matrix operands."
+        ),
+        source="IREE 3.14, compiled for cdna1, cdna3, cdna4 and gfx1250 under Vulkan",
+        follows=("native-matrix", "widened-matrix"),
+    )

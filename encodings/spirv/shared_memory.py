@@ -1,7 +1,7 @@
 """Shared memory as IREE allocates it: tiles of operands, multi-buffered, then padded if that fits."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import z3
@@ -26,22 +26,32 @@ class Buffer:
     copies: z3.ArithRef  # 0 where the operand is not promoted
 
 
-def shared_memory(op: Op, target: Target, buffers: Sequence[Buffer]) -> Part:
-    shows: dict[str, z3.ExprRef] = {}
-    plain, padded = [], []
-    for buffer in buffers:
-        *outer, inner = (tile(op, at) for at in buffer.operand.loops)
-        rows = buffer.copies * product(outer)
-        row_bytes = inner * (kernel_bits(op, buffer.operand) // 8)
-        plain.append(ceil_div(rows * row_bytes, ALIGNMENT_BYTES) * ALIGNMENT_BYTES)
-        padded.append((rows * row_bytes, rows * ROW_PADDING_BYTES))
-        shows[f"{buffer.name} copies"] = buffer.copies
+class _Bytes(NamedTuple):
+    data: z3.ArithRef
+    aligned: z3.ArithRef
+    padding: z3.ArithRef
+
+
+def _bytes(op: Op, buffer: Buffer) -> _Bytes:
+    *outer, inner = (tile(op, at) for at in buffer.operand.loops)
+    rows = buffer.copies * product(outer)
+    data = rows * inner * (kernel_bits(op, buffer.operand) // 8)
+    return _Bytes(data, ceil_div(data, ALIGNMENT_BYTES) * ALIGNMENT_BYTES, rows * ROW_PADDING_BYTES)
+
+
+def shared_memory(
+    op: Op, target: Target, buffers: Sequence[Buffer], *, transient: Sequence[Buffer] = ()
+) -> Part:
+    """`transient` buffers still exist when IREE decides on padding, and are optimized away later."""
+    sizes = [_bytes(op, buffer) for buffer in buffers]
     # GPUReduceBankConflicts.cpp pads all buffers or none, and judges by the limit in IREE's own table.
-    padding = z3.Sum([extra for _, extra in padded])
-    pads = z3.Sum(plain) + padding <= target.iree_shared_memory_bytes
-    used = z3.If(pads, z3.Sum([data for data, _ in padded]) + padding, z3.Sum(plain))
-    for buffer, aligned, (data, extra) in zip(buffers, plain, padded, strict=True):
-        shows[f"{buffer.name} bytes"] = z3.If(pads, data + extra, aligned)
+    judged = [*sizes, *(_bytes(op, buffer) for buffer in transient)]
+    pads = z3.Sum([size.aligned + size.padding for size in judged]) <= target.iree_shared_memory_bytes
+    shows: dict[str, z3.ExprRef] = {}
+    for buffer, size in zip(buffers, sizes, strict=True):
+        shows[f"{buffer.name} copies"] = buffer.copies
+        shows[f"{buffer.name} bytes"] = z3.If(pads, size.data + size.padding, size.aligned)
+    used = z3.Sum([shows[f"{buffer.name} bytes"] for buffer in buffers])
 
     def line(buffer: Buffer, v: Mapping[str, Any]) -> str:
         width = kernel_bits(op, buffer.operand) // 8

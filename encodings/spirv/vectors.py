@@ -18,15 +18,23 @@ Steps = Mapping[int, z3.ArithRef]
 Wide = Callable[[Operand], z3.BoolRef]
 
 
+def kernel_element(op: Op, operand: Operand) -> str:
+    """The operand's type in the kernel. Until dispatches are formed, IREE demotes f64 to f32."""
+    return "f32" if operand.element == "f64" and not op.dispatched else operand.element
+
+
 def kernel_bits(op: Op, operand: Operand) -> int:
-    """An element's width in the kernel. Until dispatches are formed, IREE demotes f64 to f32."""
-    return 32 if operand.element == "f64" and not op.dispatched else bits(operand.element)
+    return bits(kernel_element(op, operand))
 
 
 def fused(op: Op) -> Epilogue | None:
-    """The epilogue that shares the op's kernel. One that widens the result gets a dispatch of its own."""
-    widens = op.epilogue and bits(op.epilogue.result.element) > bits(op.out.element)
-    return None if widens and not op.dispatched else op.epilogue
+    """The epilogue that shares the op's kernel. What IREE's isBitExtendOp accepts goes to a later one."""
+    if op.dispatched or not op.epilogue:
+        return op.epilogue
+    whole = [each for each in (op.out, *op.epilogue.inputs) if len(each.indices) == len(op.out.indices)]
+    widens = all(bits(each.element) < bits(op.epilogue.result.element) for each in whole)
+    cheap = not any(name.startswith("math.") for name in op.epilogue.body)
+    return None if widens and cheap else op.epilogue
 
 
 def memory_vector(extent: z3.ArithRef, element_bits: int) -> z3.ArithRef:
