@@ -25,7 +25,6 @@ from .models import model_of, models_of, pinned
 from .request import Request
 from .solver.errors import TilesatError, UnsupportedError
 from .solver.space import list_space
-from .targets.flags import ARCHITECTURE_FLAGS
 from .targets.target import Target
 from .verifying import written
 
@@ -128,7 +127,7 @@ class _Selection:
                     raise UnsupportedError(subject.unsupported)
                 if own and subject.config is None:
                     continue
-                targets = self._compilable(request.targets_of(loaded, subject))
+                targets = _compilable(request.targets_of(loaded, subject))
                 if own:
                     config, formed = _own_config(loaded, subject, request), subject.op.dispatched
                     yield from (
@@ -139,14 +138,6 @@ class _Selection:
                     yield from self._drawn(subject.op, targets, listings, valid, invalid)
             except UnsupportedError as error:
                 self.notices.append(f"{place} is left out: {error}")
-
-    def _compilable(self, targets: tuple[Target, ...]) -> tuple[Target, ...]:
-        for target in targets:
-            if target.api not in ARCHITECTURE_FLAGS:
-                raise UnsupportedError(f"crosscheck compiles for Vulkan, CUDA and HIP, not for {target.name}")
-            if target.architecture is None:
-                self.notices.append(f"IREE has no name for {target.name}: it compiles for its default target")
-        return targets
 
     def _listings(
         self, loaded: Input, subject: Subject, request: Request, place: str
@@ -178,6 +169,15 @@ class _Selection:
             draw = random.Random(f"{self.seed} {op_name(op)} {[target.name for target in targets]}")
             for config in pick(listings, count, draw):
                 yield from (Case(op, target, config, origin=origin, formed=formed) for target in targets)
+
+
+def _compilable(targets: tuple[Target, ...]) -> tuple[Target, ...]:
+    for target in targets:
+        if target.api == "webgpu":
+            raise UnsupportedError(f"IREE's packages have no WebGPU backend, which {target.name} needs")
+        if target.api in ("cuda", "hip") and target.architecture is None:
+            raise UnsupportedError(f"{target.name} names no architecture that IREE can compile for")
+    return targets
 
 
 def _own_config(loaded: Input, subject: Subject, request: Request) -> Config | None:

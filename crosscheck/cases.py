@@ -9,14 +9,15 @@ import attrs
 import cattrs
 
 from ..encodings.config import Config
-from ..encodings.op import Op
+from ..encodings.op import Op, Operand
 from ..formats.devices.load import load_target
 from ..formats.devices.toml_file import write_toml
 from ..formats.files import write_atomically
 from ..formats.mlir.config import compilation_info, parse_compilation_info
 from ..formats.mlir.module import module_text
-from ..targets.builtin import TargetNameError, builtin_target
+from ..targets.builtin import builtin_target
 from ..targets.flags import compiler_flags
+from ..targets.spelling import TargetNameError
 from ..targets.target import Target
 from .runner.folder import Folder, Record
 
@@ -36,9 +37,9 @@ class Case:
 
     @property
     def text(self) -> str:
-        text = module_text(self.op, self.config)
         if not self.formed:
-            return text
+            return module_text(self.op, self.config)
+        text = module_text(self.op if self.op.dispatched else _demoted(self.op), self.config)
         signature, *body, last, end = text.splitlines()
         result = last.partition(" : ")[2]
         lines = [
@@ -59,6 +60,18 @@ class Case:
 
     def key(self, version: str) -> str:
         return _digest(json.dumps([self.text, self.flags, self.target.name, version]))
+
+
+def _demoted(op: Op) -> Op:
+    """With f32 for f64, as IREE makes it by default. Its pass for that crashes inside a dispatch."""
+
+    def narrow(operand: Operand) -> Operand:
+        return attrs.evolve(operand, element="f32") if operand.element == "f64" else operand
+
+    epilogue = op.epilogue and attrs.evolve(
+        op.epilogue, inputs=tuple(map(narrow, op.epilogue.inputs)), result=narrow(op.epilogue.result)
+    )
+    return attrs.evolve(op, lhs=narrow(op.lhs), rhs=narrow(op.rhs), out=narrow(op.out), epilogue=epilogue)
 
 
 def case_record(case: Case, version: str, folder: Folder) -> Record:

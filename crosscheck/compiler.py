@@ -44,7 +44,7 @@ def require(package: str) -> metadata.Distribution:
         return metadata.distribution(package)
     except metadata.PackageNotFoundError:
         raise TilesatError(
-            f"crosscheck needs {package}, which is not installed: pip install 'tilesat[iree]'"
+            f"crosscheck needs {package}, which is not installed: pip install '.[iree]' in tilesat's folder"
         ) from None
 
 

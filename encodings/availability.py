@@ -36,6 +36,8 @@ STORAGE = {8: "StorageBuffer8BitAccess", 16: "StorageBuffer16BitAccess"}
 # IREE's table gives these to no device, so nothing is known of the kernels that use them.
 UNTRIED = frozenset({"BFloat16TypeKHR", "Float8EXT"})
 
+EMULATED = "IREE emulates bf16 in i16, though not for every config: to accept that, use --allow capability"
+
 KERNELS = "the spirv.vce of IREE 3.14's kernels"
 
 
@@ -45,6 +47,7 @@ class Need:
 
     user: str
     capabilities: tuple[str, ...]
+    hint: str = ""
 
 
 def needs(elements: Iterable[str], *, cooperative: bool) -> Iterator[Need]:
@@ -53,7 +56,7 @@ def needs(elements: Iterable[str], *, cooperative: bool) -> Iterator[Need]:
         if element not in ARITHMETIC:
             raise UnsupportedError(f"the element type {element} is not modelled for SPIR-V")
         if arithmetic := ARITHMETIC[element]:
-            yield Need(element, (arithmetic,))
+            yield Need(element, (arithmetic,), EMULATED if element == "bf16" else "")
         if storage := STORAGE.get(bits(element)):
             yield Need(f"a buffer of {element}", (storage,))
     if cooperative:
@@ -66,9 +69,9 @@ def availability(op: Op, target: Target, *, cooperative: bool) -> Part:
         return Part()
     operands = [op.lhs, op.rhs, op.out, *((*op.epilogue.inputs, op.epilogue.result) if op.epilogue else ())]
     # Signedness belongs to the ops; it needs nothing of a device.
-    elements = tuple(dict.fromkeys(operand.element.lstrip("su") for operand in operands))
-    dot_product = op.family == "matmul" and op.lhs.element == op.rhs.element == "i8" and not cooperative
-    return _availability(target, elements, cooperative, dot_product)
+    elements = [operand.element.lstrip("su") for operand in operands]
+    dot_product = op.family == "matmul" and elements[:2] == ["i8", "i8"] and not cooperative
+    return _availability(target, tuple(dict.fromkeys(elements)), cooperative, dot_product)
 
 
 @lru_cache(maxsize=256)
@@ -112,7 +115,8 @@ class _Device:
             id="capability",
             kind=Kind.DEVICE,
             formula=offered,
-            message=f"{need.user} needs {' or '.join(need.capabilities)}, which {self.name} lacks",
+            message=f"{need.user} needs {' or '.join(need.capabilities)}, which {self.name} lacks"
+            + (need.hint and f"\n{need.hint}"),
             reason="A device refuses a module that uses a type or an op without the capability for it.",
             source=f"The SPIR-V grammar of KhronosGroup/SPIRV-Headers; {KERNELS}",
         )
@@ -161,6 +165,7 @@ class _Device:
                 f"{self.name} has no integer dot product for i8 (DotProduct, with DotProductInput4x8Bit or "
                 "DotProductInput4x8BitPacked): each product is widened and added on its own"
             ),
+            assurance=f"{self.target.name} has integer dot products for i8 (DotProduct)",
             reason="One dot product does the work of four multiplications and four additions.",
             source=f"VK_KHR_shader_integer_dot_product; {KERNELS}",
         )

@@ -7,15 +7,21 @@ import attrs
 from .catalog import Entry, device_data, entries, entry, vendor_data
 from .iree import Description, described_target
 from .recognise import as_architecture, with_real_limits
-from .spelling import near_names, unknown_name
+from .spelling import TargetNameError, near_names, unknown_name
 from .target import APIS, Target
 
 # IREE's own reading of a name without an API, in --iree-gpu-test-target.
 USUAL_APIS = {"gfx": "hip", "sm_": "cuda"}
 
 
-class TargetNameError(LookupError):
-    """No built-in target has this name, or several do."""
+def named_target(name: str) -> Target:
+    """The target that a built-in name or a triple stands for."""
+    parts = name.strip().lower().removesuffix("@vulkan").split("-")
+    if len(parts) != 3:
+        return builtin_target(name)
+    from .triples import triple_target  # with the Vulkan tables, which no other name needs
+
+    return triple_target(*parts)
 
 
 def builtin_names() -> list[str]:
@@ -41,7 +47,9 @@ def builtin_target(name: str) -> Target:
     if api not in APIS:
         raise TargetNameError(f"the target {name!r} has an {unknown_name('API', api, apis)}")
     if api not in apis:
-        raise TargetNameError(f"IREE does not compile for {device} under {api!r}: say {choices}")
+        kin = [other for other in entries().values() if other.file == known.file and api in _apis(other)]
+        chip = f", or name a chip such as {kin[0].architecture}@{api}" if kin else ""
+        raise TargetNameError(f"IREE does not compile for {device} under {api!r}: say {choices}{chip}")
 
     name = f"{device}@{api}"
     if "iree" not in data:
@@ -62,4 +70,5 @@ def _apis(known: Entry) -> list[str]:
 def _suggestion(device: str, api: str) -> str:
     near = [f"{name}@{choice}" for name in near_names(device, entries()) for choice in _apis(entries()[name])]
     near = [name for name in near if name.endswith(f"@{api}")] or near
-    return (f"did you mean {' or '.join(near[:3])}? " if near else "") + "`tilesat targets` lists them all"
+    guess = f"did you mean {' or '.join(near[:3])}? " if near else ""
+    return f"{guess}`tilesat targets` lists IREE's names; for another device, give its report or a TOML file"

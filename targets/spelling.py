@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 
+class TargetNameError(LookupError):
+    """No built-in target has this name, or several do."""
+
+
 def near_names(name: str, known: Iterable[str]) -> list[str]:
     by_lower_case = {choice.lower(): choice for choice in sorted(known)}
     return [by_lower_case[near] for near in get_close_matches(name[:80].lower(), by_lower_case)]

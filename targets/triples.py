@@ -1,27 +1,18 @@
 """Target triples, such as valhall-unknown-android31: how IREE named Vulkan devices until 2024."""
 
-import re
 from typing import Any
 
-from .builtin import TargetNameError, builtin_target
 from .catalog import HERE, entry, read
 from .recognise import compiled_as
-from .spelling import unknown_name
+from .spelling import TargetNameError, unknown_name
 from .target import CooperativeMatrix, Target
 from .vulkan import with_vulkan
 
-TRIPLE = re.compile(r"(\w+)-(\w+)-(\w+)(?:@vulkan)?")
 ADDITIVE = ("extensions", "features", "subgroup_operations", "matrices")
 LIMITS = ("max_shared_memory_bytes", "max_invocations", "max_workgroup_size", "subgroup_sizes")
 
 
-def named_target(name: str) -> Target:
-    """The target that a triple or a built-in name stands for."""
-    triple = TRIPLE.fullmatch(name.strip().lower())
-    return _triple_target(*triple.groups()) if triple else builtin_target(name)
-
-
-def _triple_target(architecture: str, product: str, system: str) -> Target:
+def triple_target(architecture: str, product: str, system: str) -> Target:
     """Any product is taken, as IREE did."""
     name = f"{architecture}-{product}-{system}"
     data = read(HERE / "triples.toml")

@@ -92,7 +92,7 @@ def _executor(scheduler: str | None) -> Iterator[Executor | None]:
         from distributed import Client
     except ImportError:
         raise TilesatError(
-            "--scheduler needs Dask, which is not installed: pip install 'tilesat[dask]'"
+            "--scheduler needs Dask, which is not installed: pip install '.[dask]' in tilesat's folder"
         ) from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)

@@ -1,12 +1,14 @@
 """Targets as tables and records."""
 
 import json
+import shlex
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
 
+from ..targets.flags import compiler_flags
 from ..targets.target import Target
 from .tables import serialized, table
 
@@ -63,7 +65,10 @@ def target_text(target: Target, form: str) -> Iterable[str]:
             f"{m.m}x{m.n}x{m.k} {m.a_type} x {m.b_type} + {m.c_type} -> {m.result_type}, {m.scope}"
             for m in target.matrices
         )
-    return [table([[key, _cell(value)] for key, value in record.items()], ("", target.name)), "\n"]
+    del record["name"]
+    rows = [[key, _cell(value)] for key, value in record.items()]
+    command = shlex.join(["iree-compile", *compiler_flags(target)])  # unwrapped, so that it can be copied
+    return [table(rows, ("name", target.name)), "\n\n", command, "\n"]
 
 
 def _cell(value: object) -> str:

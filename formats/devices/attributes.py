@@ -7,9 +7,10 @@ from typing import Any
 import attrs
 
 from ...solver.errors import TilesatError, UnsupportedError
-from ...targets.builtin import TargetNameError, builtin_target
+from ...targets.builtin import builtin_target
 from ...targets.iree import FLAGS, Description, described_target
 from ...targets.recognise import LIMITS, as_architecture, as_model, with_real_limits
+from ...targets.spelling import TargetNameError
 from ...targets.spirv import Version, capability_names, extension_names
 from ...targets.target import SPIRV_APIS, CooperativeMatrix, Target
 from ...targets.vulkan import operations_in, with_vulkan

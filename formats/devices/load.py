@@ -1,21 +1,16 @@
-"""A target from whatever a user has: a name, a triple, an attribute or a file."""
+"""A target from whatever a user has: a name, a triple, an attribute or a file.
+
+The readers are imported when they are needed, so that a name costs none of them at start-up.
+"""
 
 import os
 import re
 from pathlib import Path
 
-import attrs
-
 from ...solver.errors import TilesatError
-from ...targets.builtin import TargetNameError
+from ...targets.builtin import named_target
+from ...targets.spelling import TargetNameError
 from ...targets.target import Target
-from ...targets.triples import named_target
-from ..files import read_text
-from .mlir_file import looks_like_mlir, read_mlir_target
-from .profiles import read_profiles
-from .toml_file import read_toml
-from .values import label
-from .vulkaninfo import looks_like_vulkaninfo, read_vulkaninfo
 
 
 def load_target(text_or_path: str | os.PathLike[str], *, device: str | None = None) -> Target:
@@ -23,38 +18,33 @@ def load_target(text_or_path: str | os.PathLike[str], *, device: str | None = No
 
     A built-in name wins over a file of that name, which can be given as ./NAME.
     """
-    given = os.fspath(text_or_path)
-    if re.match(r"\s*#[\w.]+\s*[<=]", given):
+    if not isinstance(text_or_path, str):
+        return _from_file(os.fspath(text_or_path), device, ())
+    return _load(text_or_path, device, ())
+
+
+def _load(given: str, device: str | None, extending: tuple[str, ...]) -> Target:
+    """`extending` holds the TOML files that have led to this target, the nearest last."""
+    if given.lstrip().startswith("#") and re.match(r"\s*#[\w.]+\s*[<=]", given):
+        from .mlir_file import read_mlir_target
+
         return read_mlir_target(given, "--target", device)
-    path, _, part = given.rpartition("#")
-    if path and not os.path.exists(given) and os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
-        return _from_file(path, part)
-    if isinstance(text_or_path, str) and given != "-" and not re.search(r"[/\\.]", given):
+    path = str(Path(extending[-1]).parent / given) if extending else given
+    if given != "-" and set(given).isdisjoint("/\\.#"):
         try:
             return named_target(given)
         except TargetNameError as error:
-            if not os.path.isfile(given):  # noqa: PTH113
+            if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
                 raise TilesatError(str(error)) from None
-    return _from_file(given, device)
+    return _from_file(path, device, extending)
 
 
-def _from_file(name: str, device: str | None) -> Target:
-    path = Path(name)
-    content = read_text(name).removeprefix("\ufeff")
-    suffix = path.suffix.lower()
-    if not content.strip():
-        raise TilesatError(f"{name}: the file is empty")
-    if suffix == ".toml" or re.search(r"^(version|extends)[ \t]*=", content, re.MULTILINE):
-        return read_toml(content, path)
-    if looks_like_vulkaninfo(content):
-        return read_vulkaninfo(content, name, device)
-    if re.match(r'\s*(\{\s*("|\}|$)|\[)', content) or (suffix == ".json" and not looks_like_mlir(content)):
-        return read_profiles(content, path, device)
-    if suffix == ".mlir" or looks_like_mlir(content):
-        target = read_mlir_target(content, name, device)
-        nameless = target.name.startswith("#") and name != "-"
-        return attrs.evolve(target, name=label(path.name) if nameless else target.name, source=name)
-    raise TilesatError(
-        f"{name}: not a device description. tilesat reads vulkaninfo's text and JSON, Vulkan profiles, "
-        "MLIR with a target attribute, and its own TOML"
-    )
+def _from_file(name: str, device: str | None, extending: tuple[str, ...]) -> Target:
+    from .any_file import read_target_file
+
+    path, _, part = name.rpartition("#")
+    if path and not os.path.exists(name) and os.path.exists(path):  # noqa: PTH110
+        name, device = path, part
+    if any(os.path.realpath(name) == os.path.realpath(other) for other in extending):
+        raise TilesatError(f"{name} extends itself")
+    return read_target_file(name, device, lambda base: _load(base, device, (*extending, name)))

@@ -1,6 +1,5 @@
 """Vulkan Profiles in JSON, which is also what `vulkaninfo --json` and vulkan.gpuinfo.org export."""
 
-import json
 import re
 from functools import partial, reduce
 from pathlib import Path
@@ -10,18 +9,18 @@ from ...solver.errors import TilesatError
 from ...targets.target import Target
 from ..files import read_text
 from .report import checked_members, combined, report_target, version
-from .values import at, items, known, pick, text
+from .values import at, items, json_object, known, parse_json, pick, text
 
 SUBGROUP_MEMBERS = ("subgroupSize", "minSubgroupSize", "maxSubgroupSize")
 
 
-def read_profiles(content: str, path: Path, device: str | None) -> Target:
-    document = _document(content, path)
+def read_profiles(parsed: object, path: Path, device: str | None) -> Target:
+    document = _document(parsed, path)
     with at(str(path)):
         names = sorted(document["profiles"])  # so that a number does not depend on the order of keys
         name = names[pick("profile", names, device)]
         members = _required(name, document, path)
-        title = _object(name, document["profiles"][name]).get("label")
+        title = json_object(name, document["profiles"][name]).get("label")
         if "vendorID" in members or "deviceName" in members:
             # vulkan.gpuinfo.org gives the device's name only in the label, before the driver's.
             name = members.get("deviceName") or str(title or name).partition(" driver ")[0]
@@ -31,17 +30,7 @@ def read_profiles(content: str, path: Path, device: str | None) -> Target:
         return report_target(members, name=name, source=str(path))
 
 
-def _document(content: str, path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(content.removeprefix("\ufeff"))
-    except json.JSONDecodeError as error:
-        cut = error.pos >= len(content.rstrip()) - 6 or error.msg.startswith("Unterminated")
-        cause = "the JSON is cut short" if cut else f"not valid JSON: {error.msg}"
-        raise TilesatError(f"{path}:{error.lineno}:{error.colno}: {cause}") from None
-    except (RecursionError, ValueError):
-        raise TilesatError(
-            f"{path}: the JSON is nested too deeply, or has a number too long to read"
-        ) from None
+def _document(document: object, path: Path) -> dict[str, Any]:
     keys = document if isinstance(document, dict) else {}
     if "VkPhysicalDeviceProperties" in keys:
         raise TilesatError(
@@ -52,7 +41,7 @@ def _document(content: str, path: Path) -> dict[str, Any]:
         if not isinstance(keys.get(key), dict) or not keys[key]:
             raise TilesatError(
                 f'{path}: this JSON is not a Vulkan profile: it has no "{key}". Use `vulkaninfo --json`, '
-                "or the profile export of vulkan.gpuinfo.org"
+                "or an export of vulkan.gpuinfo.org"
             )
     return keys
 
@@ -65,7 +54,7 @@ def _required(name: str, document: dict[str, Any], path: Path) -> dict[str, Any]
     while pending:
         name = pending.pop()
         with at(f"profile {name}"):
-            profile = _object("it", homes[name]["profiles"][name])
+            profile = json_object("it", homes[name]["profiles"][name])
             members = combined(members, _promised(profile, homes[name]["capabilities"]))
             for other in (text("a profile", p) for p in items("profiles", profile.get("profiles", []))):
                 if other not in homes:
@@ -77,7 +66,7 @@ def _required(name: str, document: dict[str, Any], path: Path) -> dict[str, Any]
 def _beside(path: Path, name: str) -> dict[str, Any]:
     """Khronos ships each of Android's profiles in a file of the profile's name."""
     if re.fullmatch(r"\w{1,200}", name) and (other := path.with_name(f"{name}.json")).is_file():
-        document = _document(read_text(other), other)
+        document = _document(parse_json(read_text(other), other), other)
         if name in document["profiles"]:
             return document
     raise TilesatError(f"it requires the profile {name}: put {name}.json in the same folder")
@@ -97,17 +86,11 @@ def _promised(profile: dict[str, Any], blocks: dict[str, Any]) -> dict[str, Any]
 
 
 def _block(block: object) -> dict[str, Any]:
-    sections = _object("a capability block", block)
-    members = {"extensions": frozenset(_object("extensions", sections.get("extensions", {})))}
+    sections = json_object("a capability block", block)
+    members = {"extensions": frozenset(json_object("extensions", sections.get("extensions", {})))}
     for section in ("features", "properties"):
-        for struct, value in _object(section, sections.get(section, {})).items():
-            fields = _object(struct, value)
-            limits = _object("limits", fields.get("limits", {}))
+        for struct, value in json_object(section, sections.get(section, {})).items():
+            fields = json_object(struct, value)
+            limits = json_object("limits", fields.get("limits", {}))
             members = combined(members, checked_members(struct, fields | limits))
     return members
-
-
-def _object(key: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise TilesatError(f"{key} must be a JSON object")
-    return value

@@ -136,7 +136,7 @@ def report_target(
     elif matrices is None:
         notes.append(
             "The device has cooperative matrices, but the file has no matrix list. "
-            "A recent `vulkaninfo --show-all` prints one; a TOML target file can state one."
+            "A recent `vulkaninfo --show-all` prints one; a TOML target that extends this file can state one."
         )
     target = attrs.evolve(target, matrices=matrices, notes=tuple(notes))
     return as_model(target, vendor_with_id(members.get("vendorID")), name)

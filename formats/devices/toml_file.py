@@ -9,12 +9,10 @@ from typing import Any
 import attrs
 
 from ...solver.errors import TilesatError
-from ...targets.builtin import TargetNameError
 from ...targets.catalog import device_data, entries, entry, vendor_data
 from ...targets.recognise import as_architecture, compiled_as
 from ...targets.spirv import Version, capability, capability_names, extension_names, with_implied
 from ...targets.target import APIS, SPIRV_APIS, CooperativeMatrix, Target
-from ...targets.triples import named_target
 from .values import COMPONENTS, SCOPES, at, count, items, known, label, per_axis, subgroup_size, text
 
 VERSION = 1
@@ -92,7 +90,8 @@ KEYS: dict[str, Callable[[str, object], Any]] = {
 }
 
 
-def read_toml(content: str, path: Path) -> Target:
+def read_toml(content: str, path: Path, extended: Callable[[str], Target]) -> Target:
+    """`extended` loads the target that the file says it extends."""
     with at(str(path)):
         try:
             table = tomllib.loads(content)
@@ -113,6 +112,9 @@ def read_toml(content: str, path: Path) -> Target:
     with at(str(path)):
         if given.pop("version", None) is None:
             raise TilesatError(f"it has no version: start it with the line `version = {VERSION}`")
+        if "extends" in given:
+            with at("extends"):
+                given["extends"] = extended(given["extends"])
         return _target({"source": str(path)} | given | {"name": given.get("name") or label(path.stem)})
 
 
@@ -139,10 +141,7 @@ def _target(given: dict[str, Any]) -> Target:
 def _base(given: dict[str, Any]) -> Target:
     """The target that the file's other keys are laid over."""
     if "extends" in given:
-        try:
-            base = named_target(given.pop("extends"))
-        except TargetNameError as error:
-            raise TilesatError(f"extends: {error}") from None
+        base: Target = given.pop("extends")
         if given.get("api", base.api) != base.api:
             raise TilesatError(f"api is {given['api']}, but the file extends {base.name}")
         base = attrs.evolve(base, notes=())

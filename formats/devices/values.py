@@ -1,8 +1,11 @@
 """Checks on the values that every kind of device description holds."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from reprlib import repr as brief
+from typing import Any
 
 from ...solver.errors import TilesatError
 from ...targets.spelling import unknown_name
@@ -29,6 +32,25 @@ def at(place: str) -> Iterator[None]:
         yield
     except TilesatError as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+def parse_json(content: str, path: Path) -> Any:
+    try:
+        return json.loads(content.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(content.rstrip()) - 6 or error.msg.startswith("Unterminated")
+        cause = "the JSON is cut short" if cut else f"not valid JSON: {error.msg}"
+        raise TilesatError(f"{path}:{error.lineno}:{error.colno}: {cause}") from None
+    except (RecursionError, ValueError):
+        raise TilesatError(
+            f"{path}: the JSON is nested too deeply, or has a number too long to read"
+        ) from None
+
+
+def json_object(key: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise TilesatError(f"{key} must be a JSON object")
+    return value
 
 
 def count(key: str, value: object, least: int = 1) -> int:
@@ -87,7 +109,9 @@ def pick(what: str, names: Sequence[str], wanted: str | None) -> int:
     if wanted is None:
         if len(names) == 1:
             return 0
-        raise TilesatError(f"it holds {len(names)} {what}s; pick one with --device NAME or NUMBER:{listing}")
+        raise TilesatError(
+            f"it holds {len(names)} {what}s; pick one with --device NAME or NUMBER, or as FILE#NAME:{listing}"
+        )
     word = wanted.strip().casefold()
     numbered = [(number, name.casefold()) for number, name in enumerate(names)]
     found = (
@@ -95,5 +119,6 @@ def pick(what: str, names: Sequence[str], wanted: str | None) -> int:
         or [number for number, name in numbered if word in name and not (word.isdigit() and len(word) < 3)]
     )  # fmt: skip
     if len(found) != 1:
-        raise TilesatError(f"{len(found) or 'no'} {what}s match {wanted!r}; it holds:{listing}")
+        hint = " (FILE#NAME picks in one file only)" if len(names) == 1 else ""
+        raise TilesatError(f"{len(found) or 'no'} {what}s match {wanted!r}{hint}; it holds:{listing}")
     return found[0]

@@ -76,5 +76,5 @@ def test_without_iree_it_says_how_to_install_it(monkeypatch):
         raise metadata.PackageNotFoundError(name)
 
     monkeypatch.setattr(metadata, "distribution", absent)
-    with pytest.raises(TilesatError, match=r"pip install 'tilesat\[iree\]'"):
+    with pytest.raises(TilesatError, match=r"pip install '\.\[iree\]'"):
         compiler.find_compiler.__wrapped__()

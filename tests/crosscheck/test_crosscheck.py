@@ -95,6 +95,18 @@ def test_a_dropped_config_counts_for_nothing_and_a_sample_is_not_dropped(tmp_pat
     assert (result.exit_code, row["outcome"], row["shared_memory_bytes"]) == (3, "not applied", None)
 
 
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("batch_matmul_1x8x8x4_f64", "lavapipe"),  # demoted to f32, in a dispatch that tilesat forms
+        ("matmul_8x8x4_f16", "m1-moltenvk-macos"),  # IREE has no name for it, and its default has no f16
+    ],
+)
+def test_what_iree_needs_help_with_compiles(name, target, tmp_path):
+    options = ["--target", target, "--sample", 1, "--folder", tmp_path, "--format", "jsonl"]
+    assert [row["outcome"] for row in rows(crosscheck(name, *options))] == ["compiles"]
+
+
 def test_resuming_compiles_only_what_was_cut_off(checked, folder):
     report, options = checked
     folder.compiles.path.write_bytes(folder.compiles.path.read_bytes()[:-40])

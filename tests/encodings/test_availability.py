@@ -11,11 +11,10 @@ from tilesat.formats.mlir.module import module_text
 from tilesat.formats.op_name import parse_op_name
 from tilesat.solver.check import check
 from tilesat.solver.errors import UnsupportedError
-from tilesat.targets.builtin import builtin_target
+from tilesat.targets.builtin import builtin_target, named_target
 from tilesat.targets.flags import compiler_flags
 from tilesat.targets.spirv import with_implied
 from tilesat.targets.target import Target
-from tilesat.targets.triples import named_target
 
 
 def device(minor, *names):
@@ -95,6 +94,14 @@ def test_what_is_missing_is_named(types, target, cooperative, expected):
     assert len(findings) == len(expected)
     for finding, start in zip(findings, expected, strict=True):
         assert f"{finding.rule.id}: {finding.message}".startswith(start)
+
+
+@pytest.mark.parametrize(("target", "has"), [("valhall4", True), ("rdna1", False)])
+def test_an_i8_matmul_says_either_way_whether_there_are_dot_products(target, has):
+    built = problem("i8xi8xi32", target)
+    (rule,) = (rule for rule in built.rules if rule.id == "integer-dot-product")
+    assert rule.assurance.startswith(f"{target}@vulkan has integer dot products")
+    assert (rule in [finding.rule for finding in check(built, {}).findings]) != has
 
 
 def test_a_core_names_the_capability():

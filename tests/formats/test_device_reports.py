@@ -141,6 +141,20 @@ def test_a_required_profile_is_found_in_the_same_folder(load, tmp_path):
     assert load(json.dumps(document)) == load(PROFILES, device="new")
 
 
+def test_a_gpuinfo_report(load):
+    target = load_target(DATA / "gpuinfo.json")
+    assert (target.name, target.vendor, target.architecture) == ("Made-up Mali-G710", "arm", "valhall3")
+    assert (limits(target), target.spirv_version) == ((24576, 384, (384, 256, 64), (8, 16)), (1, 5))
+    assert {"Int16", "Float16", "StorageBuffer16BitAccess", "GroupNonUniformVote"} <= target.capabilities
+    assert not {"Int8", "Int64", "GroupNonUniformArithmetic"} & target.capabilities
+    content = (DATA / "gpuinfo.json").read_text()
+    assert load(json.dumps(reordered(json.loads(content)))) == target
+    with pytest.raises(TilesatError, match="report has no maxComputeSharedMemorySize"):
+        load(content.replace("maxComputeShared", "max"))
+    with pytest.raises(TilesatError, match="each of extensions must be a JSON object"):
+        load(content.replace('"extensions": [', '"extensions": [3, '))
+
+
 def reordered(value):
     return {key: reordered(value[key]) for key in reversed(value)} if isinstance(value, dict) else value
 

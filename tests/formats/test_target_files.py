@@ -13,7 +13,7 @@ DATA = Path(__file__).parents[1] / "data/devices"
 
 
 def read(text):
-    return read_toml(text, Path("phone.toml"))
+    return read_toml(text, Path("phone.toml"), load_target)
 
 
 def test_version_1_still_opens():
@@ -50,6 +50,19 @@ def test_extending_changes_only_what_is_stated():
     assert target == attrs.evolve(
         builtin_target("ampere@vulkan"), name="phone", max_shared_memory_bytes=32768
     )
+
+
+def test_a_file_extends_another_beside_it(tmp_path):
+    (tmp_path / "profiles.json").write_bytes((DATA / "profiles.json").read_bytes())
+    (tmp_path / "base.toml").write_text('version = 1\nextends = "profiles.json#new"\nsubgroup_sizes = [16]')
+    (tmp_path / "top.toml").write_text('version = 1\nextends = "base.toml"\nremove = ["Float16"]')
+    profile = load_target(DATA / "profiles.json", device="new")
+    assert load_target(tmp_path / "top.toml") == attrs.evolve(
+        profile, name="top", subgroup_sizes=(16,), capabilities=profile.capabilities - {"Float16"}
+    )
+    (tmp_path / "base.toml").write_text('version = 1\nextends = "./top.toml"')
+    with pytest.raises(TilesatError, match=r"top\.toml extends itself"):
+        load_target(tmp_path / "top.toml")
 
 
 def test_a_file_on_its_own_starts_from_the_minimum():

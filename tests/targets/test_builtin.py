@@ -1,13 +1,15 @@
 import subprocess
 import sys
 
+import attrs
 import pytest
 
-from tilesat.targets.builtin import TargetNameError, builtin_names, builtin_target
+from tilesat.formats.devices.load import load_target
+from tilesat.targets.builtin import builtin_names, builtin_target, named_target
 from tilesat.targets.flags import compiler_flags
+from tilesat.targets.spelling import TargetNameError
 from tilesat.targets.spirv import with_implied
 from tilesat.targets.target import CooperativeMatrix
-from tilesat.targets.triples import named_target
 
 DOT_PRODUCTS = {"DotProduct", "DotProductInputAll", "DotProductInput4x8BitPacked", "DotProductInput4x8Bit"}
 
@@ -22,6 +24,7 @@ DOT_PRODUCTS = {"DotProduct", "DotProductInputAll", "DotProductInput4x8BitPacked
         ("rtx3090@cuda", 101376, 166912, 64),
         ("mi300x@hip", 65536, 65536, 1024),
         ("adreno-610@vulkan", 16384, 32768, 64),
+        ("adreno-613@vulkan", 16384, 32768, 64),
         ("adreno-750@vulkan", 32768, 32768, 64),
     ],
 )
@@ -69,7 +72,7 @@ def test_a_bare_name(bare, name):
     [
         ("ampere", "ambiguous: say ampere@cuda or ampere@vulkan"),
         ("amper@vulkan", "did you mean ampere@vulkan"),
-        ("rdna3@hip", "say rdna3@vulkan"),
+        ("rdna3@hip", "say rdna3@vulkan, or name a chip such as gfx1100@hip"),
         ("ampere@vulcan", "did you mean vulkan"),
         ("../aliases", "unknown target"),
         ("valhal-unknown-linux", "did you mean valhall"),
@@ -92,13 +95,41 @@ builtin_target("rtx4070@vulkan")
     assert [line.rpartition("devices")[2][1:] for line in opened.splitlines()] == ["sm_89.toml"]
 
 
+def test_a_name_imports_no_reader():
+    script = """
+import sys
+from tilesat.formats.devices.load import load_target
+load_target("ampere@vulkan")
+print(*sys.modules)
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert [name for name in run.stdout.split() if ".devices." in name] == ["tilesat.formats.devices.load"]
+
+
 def test_flags_name_the_product_where_there_is_one():
     assert compiler_flags(builtin_target("mi300x")) == [
         "--iree-hal-target-device=hip",
         "--iree-rocm-target=mi300x",
     ]
     assert compiler_flags(builtin_target("lavapipe"))[1] == "--iree-vulkan-target=llvmpipe"
-    assert compiler_flags(builtin_target("minimum")) == ["--iree-hal-target-device=vulkan"]
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        named_target("m1-moltenvk-macos"),  # IREE has no name for it
+        named_target("adreno-a660-android31"),  # IREE's adreno has no 8-bit storage
+        attrs.evolve(builtin_target("rdna3"), iree_shared_memory_bytes=1024),
+    ],
+    ids=lambda target: target.name,
+)
+def test_a_device_that_no_name_does_justice_is_described_in_full(target):
+    (flag,) = compiler_flags(target)
+    described = load_target(flag.partition("=")[2])
+    for key in ("iree_shared_memory_bytes", "max_invocations", "max_workgroup_size", "subgroup_sizes"):
+        assert getattr(described, key) == getattr(target, key)
+    for name in ("Float16", "Float64", "Int64", "StorageBuffer8BitAccess", "CooperativeMatrixKHR"):
+        assert (name in described.capabilities) == (name in target.capabilities)
 
 
 def test_capabilities_are_implied_transitively_and_under_old_names():
