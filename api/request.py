@@ -88,6 +88,11 @@ class Request:
                 "where" if len(conditions) == 1 else f"where-{n}": c for n, c in enumerate(conditions, 1)
             }
         targets = [load_target(one, device=device, subgroup_size=subgroup_size) for one in _several(target)]
+        if subgroup_size and targets and all(subgroup_size not in one.subgroup_sizes for one in targets):
+            raise TilesatError(
+                f"--subgroup-size is for a target that states none, and {targets[0].name} has its own: "
+                f"to choose among those, use --set subgroup_size={subgroup_size}"
+            )
         return cls(
             targets=_told_apart(targets),
             subgroup_size=subgroup_size,

@@ -9,7 +9,7 @@ from operator import mul
 import attrs
 import z3
 
-from ..solver.problem import Gap, Knob, Problem, Rule
+from ..solver.problem import Gap, Kind, Knob, Problem, Rule
 from ..targets.target import Target
 from .op import Op
 
@@ -102,7 +102,8 @@ def _merged(rules: Iterable[Rule]) -> tuple[Rule, ...]:
     """One instance for what several devices say in the same words."""
     alike: dict[object, list[Rule]] = {}
     for rule in rules:
-        wording = rule.message if isinstance(rule.message, str) else None
+        # Functions cannot be compared. Those of device rules name their device, so they stay apart.
+        wording = rule.message if isinstance(rule.message, str) or rule.kind is Kind.DEVICE else None
         alike.setdefault((rule.id, rule.formula.get_id(), wording), []).append(rule)
     return tuple(
         attrs.evolve(same[0], subject=", ".join(dict.fromkeys(str(rule.subject) for rule in same)))

@@ -1,5 +1,6 @@
 """Reading users' files, and writing them whole or not at all."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable
@@ -11,8 +12,11 @@ MAX_FILE_BYTES = 256 * 2**20
 MLIR_BYTECODE = b"ML\xefR"
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    """The UTF-8 text of a file, or of standard input for "-". Line ends and a byte-order mark stay."""
+def read_text(path: str | os.PathLike[str], *, any_unicode: bool = False) -> str:
+    """The UTF-8 text of a file, or of standard input for "-". Line ends and a byte-order mark stay.
+
+    `any_unicode` is for what is never written back, such as a report that PowerShell saved as UTF-16.
+    """
     name = os.fspath(path)
     try:
         if name == "-":
@@ -29,7 +33,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
             f"{name}: this is MLIR bytecode; turn it into text with: iree-opt FILE -o text.mlir"
         )
     try:
-        return data.decode()
+        return data.decode(json.detect_encoding(data) if any_unicode else "utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         column = error.start - data.rfind(b"\n", 0, error.start)

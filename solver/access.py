@@ -44,26 +44,21 @@ class Deadline:
         if time.monotonic() >= self._end:
             raise UndecidedError(f"no answer within the time limit of {self._seconds:g} s")
 
+    @exclusive
     def decide(self, solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
-        """`decide`, within the time that is left."""
+        """Whether the formulas can hold. "Unknown" is raised, so that it is never taken for "no"."""
         self.check()
         if self._end != math.inf:
-            solver.set(timeout=min(math.ceil((self._end - time.monotonic()) * 1000) + 1, 2**31))
-        try:
-            return decide(solver, *assumptions)
-        except UndecidedError:
-            self.check()
-            raise
+            solver.set(timeout=min(math.ceil((self._end - time.monotonic()) * 1000) + 5, 2**31))
+        result = solver.check(*assumptions)
+        if result != z3.unknown:
+            return bool(result == z3.sat)
+        self.check()
+        # z3 takes over Ctrl-C while it searches. With time left, nothing else cancels it.
+        reason = solver.reason_unknown()
+        if "interrupted" in reason or "canceled" in reason:
+            raise KeyboardInterrupt
+        raise UndecidedError(f"z3 gave no answer: {reason}")
 
 
-@exclusive
-def decide(solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
-    """Whether the solver's formulas can hold. "Unknown" is raised, so that it is never taken for "no"."""
-    result = solver.check(*assumptions)
-    if result != z3.unknown:
-        return bool(result == z3.sat)
-    reason = solver.reason_unknown()
-    # z3 takes over Ctrl-C while it searches.
-    if "interrupted" in reason:
-        raise KeyboardInterrupt
-    raise UndecidedError(f"z3 gave no answer: {'it ran out of time' if reason == 'canceled' else reason}")
+decide = Deadline().decide  # without a time limit

@@ -1,6 +1,6 @@
 """Why a config is rejected, or why none exists: minimal unsat cores over rules and knob values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import islice
 
 import attrs
@@ -49,7 +49,7 @@ def conflicts(problem: Problem, values: Values, *, cap: int = CAP, timeout: floa
 def _conflicts(problem: Problem, values: Values, deadline: Deadline) -> Iterator[Conflict]:
     # Every conflict within a whole config holds a rule that the config breaks. One that holds further
     # rules only follows from that, so each broken rule is taken alone.
-    searches = [_all(problem, rule, values, deadline) for rule in _causes(_broken(problem, values))]
+    searches = [_all(problem, rule, values, deadline) for rule in _causes(problem, values)]
     found = False
     while searches:  # in turns, so that the cap leaves no rule out
         search = searches.pop(0)
@@ -68,14 +68,16 @@ def _broken(problem: Problem, values: Values) -> list[Rule]:
     return [rule for rule in problem.rules if rule.binding and not evaluate(term_of(rule.formula), numbers)]
 
 
-def _causes(broken: Sequence[Rule]) -> list[Rule]:
+def _causes(problem: Problem, values: Values) -> list[Rule]:
     """The broken rules that do not follow from another. Rules that follow from each other all stay."""
-    causes = [
-        rule
-        for rule in broken
-        if not any(other.id in rule.follows and rule.id not in other.follows for other in broken)
-    ]
-    return causes or list(broken)
+    knobs = {rule: _knobs(problem, rule) for rule in _broken(problem, values)}
+
+    def follows(rule: Rule, other: Rule) -> bool:
+        # A fault along one axis says nothing of the same rule along another.
+        related = not knobs[other] or not knobs[other].isdisjoint(knobs[rule])
+        return related and other.id in rule.follows and rule.id not in other.follows
+
+    return [rule for rule in knobs if not any(follows(rule, other) for other in knobs)] or list(knobs)
 
 
 def _all(problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> Iterator[Conflict]:
@@ -94,7 +96,7 @@ def _all(problem: Problem, rule: Rule, values: Values, deadline: Deadline) -> It
 def _disjoint(problem: Problem, values: Values, deadline: Deadline) -> Iterator[Conflict]:
     """Conflicts that share no rule but bounds: those that overlap are nearly always one cause, told again."""
     rules = _unranged(problem)
-    width = {rule: _width(problem, rule) for rule in rules}
+    width = {rule: len(_knobs(problem, rule)) for rule in rules}
     oracle = Searching(problem, sorted(rules, key=width.__getitem__), values, deadline)
     left = oracle.assumptions
     narrow = {item for item in left if isinstance(item, str) or width[item] <= 1}
@@ -128,16 +130,16 @@ def _ranges_in(
     rules = [item for item in subset if isinstance(item, Rule)]
     if any(rule.kind is not Kind.USER for rule in rules):
         return frozenset()
-    named = {name for rule in rules for name in mentions(problem, rule)} - problem.facts.keys()
+    named = {name for rule in rules for name in _knobs(problem, rule)}
     ranges: list[Assumption] = [
-        rule for rule in problem.rules if is_range(problem, rule) and named & set(mentions(problem, rule))
+        rule for rule in problem.rules if is_range(problem, rule) and named & _knobs(problem, rule)
     ]
     oracle = Searching(problem, problem.rules, values, deadline)
     return quickxplain(ranges, _beside(subset, oracle))
 
 
-def _width(problem: Problem, rule: Rule) -> int:
-    return len(set(mentions(problem, rule)) - problem.facts.keys())
+def _knobs(problem: Problem, rule: Rule) -> set[str]:
+    return set(mentions(problem, rule)) - problem.facts.keys()
 
 
 def _beside(kept: Set[Assumption], oracle: Oracle) -> Callable[[frozenset[Assumption]], bool]:
@@ -160,11 +162,12 @@ def blame(problem: Problem, settings: Iterable[Values]) -> Iterator[str]:
     for values in settings:
         oracle = Searching(problem, _unranged(problem), values, Deadline())
         core = (
-            _causes(_broken(problem, values))
+            _causes(problem, values)
             or next((rules for rules in reversed(known) if not oracle(frozenset((*values, *rules)))), None)
             or next(_disjoint(problem, values, Deadline())).rules
         )
         if tuple(core) not in known and not any(is_range(problem, rule) for rule in core):
             known.append(tuple(core))
         # A rule on one knob is in most cores, but only as a bound.
-        yield min(core, key=lambda rule: (_width(problem, rule) <= 1, weightiest_first.index(rule.kind))).id
+        wide = [rule for rule in core if len(_knobs(problem, rule)) > 1]
+        yield min(wide or core, key=lambda rule: weightiest_first.index(rule.kind)).id

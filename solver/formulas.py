@@ -41,7 +41,12 @@ def problem_from_formulas(
 def user_rule(name: str, formula: z3.BoolRef, text: str | None = None, source: str = "") -> Rule:
     """A rule whose message quotes it, as `text` or else as z3 prints it, with the values that break it."""
     return Rule(
-        id=name, kind=Kind.USER, formula=formula, message=partial(_quote, formula, text), source=source
+        id=name,
+        kind=Kind.USER,
+        formula=formula,
+        message=partial(_quote, formula, text),
+        reason=" ".join((text or "").split()),
+        source=source,
     )
 
 
