@@ -1,6 +1,6 @@
 """A space as CSV, a column at a time: Python's csv module takes ten times as long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,12 +8,9 @@ from ..solver.check import to_value
 from ..solver.problem import Knob, Value
 from ..solver.space import Space
 from ..solver.vector import Column
+from .cells import as_text
 
 _PADDING = b"\xff"  # never part of UTF-8
-
-
-def csv_header(names: Sequence[str]) -> str:
-    return ",".join(map(_cell, names)) + "\n"
 
 
 def csv_rows(space: Space, limit: int | None = None) -> Iterator[tuple[int, str]]:
@@ -48,5 +45,6 @@ def _cells(knob: Knob, column: Column, end: str) -> Column:
 def _cell(value: Value) -> str:
     if not isinstance(value, str):
         return str(value)
+    value = as_text(value)
     plain = value and not any(special in value for special in ',"\r\n')
     return value if plain else '"' + value.replace('"', '""') + '"'

@@ -11,8 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..solver.errors import TilesatError
+from ..solver.term import LARGEST_BITS, too_large
 
-_LARGEST_BITS = 4096
+MOST_VALUES = 2**20
 
 
 def parse_expression(text: str) -> ast.expr:
@@ -52,31 +53,38 @@ def _numeric(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def checked(a: Any, b: Any) -> Any:
         if not isinstance(a, int | float) or not isinstance(b, int | float):
             raise TypeError(f"{a!r} and {b!r} are not both numbers")
-        if isinstance(a, int) and a.bit_length() > _LARGEST_BITS:
-            raise TilesatError(f"a number is beyond the limit of {_LARGEST_BITS} bits")
+        if isinstance(a, int) and a.bit_length() > LARGEST_BITS:
+            raise too_large()
         return function(a, b)
 
     return checked
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(base, int) and abs(base) > 1 and exponent * math.log2(abs(base)) > _LARGEST_BITS:
-        raise TilesatError(f"a number is beyond the limit of {_LARGEST_BITS} bits")
+    if isinstance(base, int) and abs(base) > 1 and exponent * math.log2(abs(base)) > LARGEST_BITS:
+        raise too_large()
     return base**exponent
+
+
+def _range(*bounds: int) -> range:
+    if range(*bounds)[MOST_VALUES:]:
+        raise TilesatError(f"a range has more than the limit of {MOST_VALUES:,} values")
+    return range(*bounds)
 
 
 ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: _numeric(operator.mul), ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: _numeric(operator.mod), ast.Pow: _numeric(_power),
-    ast.LShift: lambda a, b: a << b if b < _LARGEST_BITS else _power(2, b), ast.RShift: operator.rshift,
+    ast.LShift: lambda a, b: a << b if b < LARGEST_BITS else _power(2, b), ast.RShift: operator.rshift,
     ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
 }  # fmt: skip
 COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
+    ast.Gt: operator.gt, ast.GtE: operator.ge,
+    ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
 }  # fmt: skip
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs, "min": min, "max": max, "int": int, "float": float, "round": round, "pow": _numeric(_power),
     "ceil": math.ceil, "floor": math.floor, "log2": math.log2, "sqrt": math.sqrt, "gcd": math.gcd,
-    "range": range,
+    "range": _range,
 }  # fmt: skip

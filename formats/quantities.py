@@ -1,16 +1,17 @@
 """Python's numbers and strings as integer terms, with Python's arithmetic.
 
 An integer is a term. Anything else is a Choice: a table that Python itself has filled in, so floats
-round as they do in Python. Where knobs have no lists of values, or a table would be too large, a
-quotient is an exact Ratio.
+round as they do in Python. A quotient is an exact Ratio where rounding provably changes nothing, and
+where the knobs have no lists of values to make a table from.
 """
 
 import ast
 import math
 from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
+from functools import cache
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from ..solver.errors import TilesatError
 from ..solver.intervals import Bound, Intervals
@@ -35,7 +36,8 @@ from ..solver.term import (
 )
 from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS
 
-_LARGEST_TABLE = 2**16
+_LARGEST_TABLE = 2**20
+_UNROUNDED = 2**40  # below this, a few roundings never carry a quotient across a whole number
 _SYMBOLS = {ast.Eq: "=", ast.NotEq: "distinct", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EXACT = {ast.Add: add, ast.Sub: sub, ast.Mult: mul}
 
@@ -48,6 +50,7 @@ class Choice(NamedTuple):
 class Ratio(NamedTuple):
     numerator: Term
     denominator: Term  # positive
+    rounded: Callable[[], Choice] | None = None  # makes the table of what Python computes instead
 
 
 Quantity: TypeAlias = Term | Choice | Ratio
@@ -76,7 +79,7 @@ class Arithmetic:
         self._intervals = Intervals(_Ranges(choices))
 
     def binary(self, op: type[ast.operator], a: Quantity, b: Quantity) -> Quantity:
-        if isinstance(a, Node | int) and isinstance(b, Node | int):
+        if _is_integer(a) and _is_integer(b):
             if op in _EXACT:
                 return _EXACT[op](a, b)
             if op in (ast.FloorDiv, ast.Mod):
@@ -86,10 +89,87 @@ class Arithmetic:
                     return OPERATORS["*"](1, *[a] * b)
                 if op in (ast.LShift, ast.RShift):
                     return (mul if op is ast.LShift else div)(a, 2**b)
+        if self._choices and _keeps_whole_part(op, a, b):
+            ratio = self._exact(op, a, b)
+            if self._is_small(ratio.numerator) and self._is_small(ratio.denominator):
+                return ratio._replace(rounded=cache(lambda: self._table(ARITHMETIC[op], a, b)[0]))
         try:
             return self._integral(self._tabulate(ARITHMETIC[op], a, b))
         except _NoTableError:
-            (n, d), (m, e) = _ratio(a), _ratio(b)
+            self._refuse_if_listed()
+            return self._exact(op, a, b)
+
+    def compare(self, op: type[ast.cmpop], a: Quantity, b: Quantity) -> Term:
+        if op not in _SYMBOLS:
+            return self.truth(self.apply(COMPARISONS[op], a, b))
+        if _is_integer(a) and _is_integer(b):
+            return OPERATORS[_SYMBOLS[op]](a, b)
+        if not _is_ratio_and_integer(a, b) and not _is_ratio_and_integer(b, a):
+            try:
+                return self._compare_tables(op, self._choice(a), self._choice(b))
+            except _NoTableError:
+                self._refuse_if_listed()
+        (n, d), (m, e) = _fraction(a), _fraction(b)
+        return OPERATORS[_SYMBOLS[op]](mul(n, e), mul(m, d))
+
+    def truth(self, a: Quantity) -> Term:
+        if isinstance(a, Choice):
+            return _test(a)
+        return ne(a.numerator if isinstance(a, Ratio) else a, 0)
+
+    def select(self, condition: Term, a: Quantity, b: Quantity) -> Quantity:
+        if _is_integer(a) and _is_integer(b):
+            return ite(condition, a, b)
+        try:
+            which = Choice(ite(condition, 1, 0), {0: False, 1: True})
+            return self._tabulate(lambda first, x, y: x if first else y, which, a, b)
+        except _NoTableError:
+            self._refuse_if_listed()
+            (n, d), (m, e) = _fraction(a), _fraction(b)
+            return Ratio(ite(condition, n, m), ite(condition, d, e))
+
+    def call(self, name: str, args: list[Quantity]) -> Quantity:
+        if name in ("min", "max") and len(args) > 1:
+            best = args[0]
+            for arg in args[1:]:
+                best = self.select(self.compare(ast.Lt if name == "min" else ast.Gt, arg, best), arg, best)
+            return best
+        if name == "pow" and len(args) == 2:
+            return self.binary(ast.Pow, *args)
+        if name in ("floor", "ceil", "int") and len(args) == 1 and isinstance(args[0], Ratio):
+            return _of_fraction(name, *_fraction(args[0]))
+        if name in ("abs", "floor", "ceil", "int") and len(args) == 1 and _is_integer(args[0]):
+            return OPERATORS["abs"](args[0]) if name == "abs" else args[0]
+        try:
+            return self._integral(self._tabulate(FUNCTIONS[name], *args))
+        except _NoTableError:
+            self._refuse_if_listed()
+        if len(args) != 1:
+            raise _needs_lists()
+        return _of_fraction(name, *_fraction(args[0]))
+
+    def apply(self, function: Callable[..., Any], *args: Quantity) -> Quantity:
+        """Any function, through its table."""
+        try:
+            return self._integral(self._tabulate(function, *args))
+        except _NoTableError:
+            self._refuse_if_listed()
+            raise _needs_lists() from None
+
+    def _refuse_if_listed(self) -> None:
+        """Exact fractions would give a set that differs from Python's where a rounding decides."""
+        if self._choices:
+            raise TilesatError(
+                f"one operation on floats or strings has over {_LARGEST_TABLE:,} combinations of operands: "
+                "write it with integers, such as `a * c <= b * d` for `a / b * c <= d`"
+            ) from None
+
+    def _is_small(self, term: Term) -> bool:
+        low, high, _ = self._intervals(term)
+        return bool(max(-low, high) < _UNROUNDED)
+
+    def _exact(self, op: type[ast.operator], a: Quantity, b: Quantity) -> Ratio:
+        (n, d), (m, e) = _fraction(a), _fraction(b)
         left, right = mul(n, e), mul(m, d)
         if op in _EXACT:
             return Ratio(mul(n, m) if op is ast.Mult else _EXACT[op](left, right), mul(d, e))
@@ -102,64 +182,14 @@ class Arithmetic:
         self._need(ne(right, 0))
         return Ratio(ite(lt(right, 0), sub(0, left), left), OPERATORS["abs"](right))
 
-    def compare(self, op: type[ast.cmpop], a: Quantity, b: Quantity) -> Term:
-        if op in _SYMBOLS and isinstance(a, Node | int) and isinstance(b, Node | int):
-            return OPERATORS[_SYMBOLS[op]](a, b)
-        try:
+    def _compare_tables(self, op: type[ast.cmpop], a: Choice, b: Choice) -> Term:
+        outcomes = {*a.outcomes.values(), *b.outcomes.values()}
+        if not all(isinstance(outcome, int | float) and outcome == outcome for outcome in outcomes):
             return _test(self._tabulate(COMPARISONS[op], a, b))
-        except _NoTableError:
-            if op not in _SYMBOLS:
-                raise _needs_lists() from None
-            (n, d), (m, e) = _ratio(a), _ratio(b)
-            return OPERATORS[_SYMBOLS[op]](mul(n, e), mul(m, d))
-
-    def truth(self, a: Quantity) -> Term:
-        if isinstance(a, Choice):
-            return _test(a)
-        return ne(a.numerator if isinstance(a, Ratio) else a, 0)
-
-    def select(self, condition: Term, a: Quantity, b: Quantity) -> Quantity:
-        if isinstance(a, Node | int) and isinstance(b, Node | int):
-            return ite(condition, a, b)
-        try:
-            which = Choice(ite(condition, 1, 0), {0: False, 1: True})
-            return self._tabulate(lambda first, x, y: x if first else y, which, a, b)
-        except _NoTableError:
-            (n, d), (m, e) = _ratio(a), _ratio(b)
-            return Ratio(ite(condition, n, m), ite(condition, d, e))
-
-    def call(self, name: str, args: list[Quantity]) -> Quantity:
-        if name in ("min", "max") and len(args) > 1:
-            best = args[0]
-            for arg in args[1:]:
-                best = self.select(self.compare(ast.Lt if name == "min" else ast.Gt, arg, best), arg, best)
-            return best
-        if name == "pow" and len(args) == 2:
-            return self.binary(ast.Pow, *args)
-        try:
-            return self.apply(FUNCTIONS[name], *args, exact=False)
-        except _NoTableError:
-            n, d = _ratio(args[0])
-        down, up = div(n, d), sub(0, div(sub(0, n), d))
-        results: dict[str, Quantity] = {
-            "abs": Ratio(OPERATORS["abs"](n), d),
-            "floor": down,
-            "ceil": up,
-            "int": ite(lt(n, 0), up, down),
-            "float": Ratio(n, d),
-        }
-        if name not in results or len(args) != 1:
-            raise _needs_lists()
-        return results[name]
-
-    def apply(self, function: Callable[..., Any], *args: Quantity, exact: bool = True) -> Quantity:
-        """Any function, through its table."""
-        try:
-            return self._integral(self._tabulate(function, *args))
-        except _NoTableError:
-            if exact:
-                raise _needs_lists() from None
-            raise
+        # Numbers compare as their ranks do, which needs no table of pairs.
+        rank = {outcome: number for number, outcome in enumerate(sorted(outcomes))}
+        ranks = [lookup(x.key, {key: rank[value] for key, value in x.outcomes.items()}, 0) for x in (a, b)]
+        return OPERATORS[_SYMBOLS[op]](*ranks)
 
     def _need(self, condition: Term) -> None:
         self.needs.append(or_(not_(self.reached), condition))
@@ -181,6 +211,13 @@ class Arithmetic:
         return lookup(choice.key, table, next(iter(table.values()), 0))
 
     def _tabulate(self, function: Callable[..., Any], *args: Quantity) -> Choice:
+        choice, failures = self._table(function, *args)
+        if failures:
+            self._need(not_(member(choice.key, failures)))
+        return choice
+
+    def _table(self, function: Callable[..., Any], *args: Quantity) -> tuple[Choice, list[int]]:
+        """The function of every combination, and the keys of those where Python raises."""
         key: Term = 0
         columns = []
         for choice in map(self._choice, args):
@@ -202,15 +239,15 @@ class Arithmetic:
                 mistake = error
         if mistake and not outcomes:
             raise TilesatError(str(mistake))
-        if failures:
-            self._need(not_(member(key, failures)))
-        return Choice(key, outcomes)
+        return Choice(key, outcomes), failures
 
     def _choice(self, a: Quantity) -> Choice:
         if isinstance(a, Choice):
             return a
         if isinstance(a, Ratio):
-            raise _NoTableError
+            if a.rounded is None:
+                raise _NoTableError
+            return a.rounded()
         return Choice(a, {value: value for value in self._possible(a)})
 
     def _possible(self, term: Term) -> Collection[int]:
@@ -251,19 +288,48 @@ def _test(choice: Choice) -> Term:
     return member(choice.key, [key for key, outcome in choice.outcomes.items() if outcome])
 
 
-def _ratio(a: Quantity) -> Ratio:
+def _is_integer(a: Quantity) -> TypeGuard[Term]:
+    return isinstance(a, (Node, int))
+
+
+def _is_ratio_and_integer(a: Quantity, b: Quantity) -> bool:
+    return isinstance(a, Ratio) and _is_integer(b)
+
+
+def _keeps_whole_part(op: type[ast.operator], a: Quantity, b: Quantity) -> bool:
+    """Whether Python's float is whole exactly if the exact result is, and else between the same integers."""
+    if op is ast.Div:
+        return _is_integer(a) and _is_integer(b)
+    if op in (ast.Add, ast.Sub):
+        return _is_ratio_and_integer(a, b) or _is_ratio_and_integer(b, a)
+    return op in (ast.Mod, ast.FloorDiv) and _is_ratio_and_integer(a, b)
+
+
+def _of_fraction(function: str, n: Term, d: Term) -> Quantity:
+    down, up = div(n, d), sub(0, div(sub(0, n), d))
+    results: dict[str, Quantity] = {
+        "abs": Ratio(OPERATORS["abs"](n), d),
+        "floor": down,
+        "ceil": up,
+        "int": ite(lt(n, 0), up, down),
+        "float": Ratio(n, d),
+    }
+    if function not in results:
+        raise _needs_lists()
+    return results[function]
+
+
+def _fraction(a: Quantity) -> tuple[Term, Term]:
     if not isinstance(a, Choice):
-        return a if isinstance(a, Ratio) else Ratio(a, 1)
+        return (a.numerator, a.denominator) if isinstance(a, Ratio) else (a, 1)
     for outcome in a.outcomes.values():
         if not isinstance(outcome, int | float) or abs(outcome) == math.inf or outcome != outcome:
             raise TilesatError(f"{outcome!r} is used as a number")
     fractions = {key: Fraction(str(outcome + 0)) for key, outcome in a.outcomes.items()}
     denominator = math.lcm(*[fraction.denominator for fraction in fractions.values()])
     table = {key: int(fraction * denominator) for key, fraction in fractions.items()}
-    return Ratio(lookup(a.key, table, 0), denominator)
+    return lookup(a.key, table, 0), denominator
 
 
 def _needs_lists() -> TilesatError:
-    return TilesatError(
-        f"this works only on parameters with lists of values, up to {_LARGEST_TABLE:,} combinations of them"
-    )
+    return TilesatError("this works only on parameters with lists of values, as a T1 file has them")

@@ -25,7 +25,7 @@ _SORTS = ("Int", "Bool")
 
 def read_smtlib(text: str, source: str) -> Problem:
     """Each declared constant is a knob and each assertion a rule, with its `:named` name or rule-N."""
-    text = text.removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     commands = _statements(parse_commands(text, source), text, source)
     knobs, names = [], []
     for index, command in commands.items():

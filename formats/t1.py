@@ -15,7 +15,7 @@ from .value_list import parse_values
 
 
 def read_t1(text: str, source: str) -> Problem:
-    """The rules are values-of-NAME for each integer or Boolean parameter, and condition-1, condition-2, ..."""
+    """The rules are values-of-NAME for each integer or Boolean parameter, and condition-N."""
     try:
         document = json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:

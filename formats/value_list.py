@@ -1,4 +1,4 @@
-"""A T1 parameter's values, written in Python: `[1, 2] + list(range(32, 1025, 32))`, `[2**i for i in range(6)]`."""
+"""A T1 parameter's values, written in Python: `[1, 2] + list(range(32, 1025, 32))`."""
 
 import ast
 import json
@@ -7,9 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..solver.errors import TilesatError
-from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS, function_name, parse_expression
-
-MOST_VALUES = 2**20
+from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS, MOST_VALUES, function_name, parse_expression
 
 
 def parse_values(text: str) -> list[Any]:
@@ -47,6 +45,10 @@ class _Interpreter:
                 return [self.value(item, inner) for inner in self._scopes(loops, scope)]
             case ast.UnaryOp(ast.USub(), operand):
                 return -self.value(operand, scope)
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return +self.value(operand, scope)
+            case ast.IfExp(test, then, otherwise):
+                return self.value(then if self.value(test, scope) else otherwise, scope)
             case ast.UnaryOp(ast.Not(), operand):
                 return not self.value(operand, scope)
             case ast.BoolOp(op, operands):
@@ -82,7 +84,7 @@ class _Interpreter:
     def _counted(self, value: Any) -> Any:
         if not isinstance(value, list | range | str):
             return value
-        self._made += len(value[: MOST_VALUES + 1])
-        if len(value[: MOST_VALUES + 1]) > MOST_VALUES or self._made > 4 * MOST_VALUES:
+        self._made += len(value)
+        if len(value) > MOST_VALUES or self._made > 4 * MOST_VALUES:
             raise TilesatError(f"there are more than the limit of {MOST_VALUES:,} values")
         return list(value) if isinstance(value, range) else value

@@ -12,7 +12,7 @@ import z3
 from .access import exclusive
 from .errors import TilesatError
 from .operators import OPERATORS
-from .term import Node, Term, add, bottom_up, ite, variable
+from .term import LARGEST_BITS, Node, Term, add, bottom_up, ite, too_large, variable
 
 _SYMBOLS = {
     z3.Z3_OP_ADD: "+", z3.Z3_OP_SUB: "-", z3.Z3_OP_UMINUS: "-", z3.Z3_OP_MUL: "*", z3.Z3_OP_IDIV: "div",
@@ -73,7 +73,7 @@ class _Walk:
                 continue
             elif (kind := z3.Z3_get_ast_kind(context, ast)) == z3.Z3_NUMERAL_AST:
                 integer = _sort_kind(ast) == z3.Z3_INT_SORT
-                terms[ast.value] = int(z3.Z3_get_numeral_string(context, ast)) if integer else None
+                terms[ast.value] = _integer(z3.Z3_get_numeral_string(context, ast)) if integer else None
             elif kind == z3.Z3_APP_AST and (build := self._builder(ast)):
                 count = z3.Z3_get_app_num_args(context, ast)
                 args = [z3.Z3_get_app_arg(context, ast, i) for i in range(count)]
@@ -91,6 +91,12 @@ class _Walk:
         if declaration.value not in self._builders:
             self._builders[declaration.value] = _builder(declaration, _sort_kind(ast))
         return self._builders[declaration.value]
+
+
+def _integer(digits: str) -> int:
+    if len(digits) > LARGEST_BITS or (number := int(digits)).bit_length() > LARGEST_BITS:
+        raise too_large()
+    return number
 
 
 def _sort_kind(ast: Any) -> int:

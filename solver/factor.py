@@ -89,18 +89,18 @@ class Interval(Factor):
     def __init__(self, name: str, domain: Domain) -> None:
         self.names = (name,)
         self.count = domain.size
-        self._domain = domain
+        self.domain = domain
 
     def take(self, rows: Column) -> Table:
-        dtype = dtype_for(self._domain.low, self._domain.high)
-        return {self.names[0]: (rows.astype(np.result_type(dtype, rows)) + self._domain.low).astype(dtype)}
+        dtype = dtype_for(self.domain.low, self.domain.high)
+        return {self.names[0]: (rows.astype(np.result_type(dtype, rows)) + self.domain.low).astype(dtype)}
 
     def pieces(self) -> Iterator[Table]:
         for start in range(0, self.count, SLICE):
             yield self.take(np.arange(start, min(start + SLICE, self.count)))
 
     def distinct(self, name: str) -> Sequence[int]:
-        return self._domain.values
+        return self.domain.values
 
 
 class Replayed(Factor):

@@ -156,10 +156,10 @@ def _probe(constraints: list[Node], domains: dict[str, Domain]) -> bool:
         names, tests = frozenset((name,)), []
         own = [c for c in constraints if name in c.names]
         for cells, constraint in sorted([(_cells(c.names, domains), c) for c in own], key=itemgetter(0)):
-            if cells <= _SIEVED and _cells(names | constraint.names, domains) <= _SIEVED:
-                if not any(node.op == "opaque" for node in nodes_of([constraint])):
-                    names |= constraint.names
-                    tests.append(constraint)
+            fits = cells <= _SIEVED and _cells(names | constraint.names, domains) <= _SIEVED
+            if fits and not any(node.op == "opaque" for node in nodes_of([constraint])):
+                names |= constraint.names
+                tests.append(constraint)
         if not tests:
             continue
         axes = [*sorted(names - {name}), name]

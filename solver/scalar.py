@@ -8,7 +8,7 @@ import z3
 
 from .access import exclusive
 from .bridge import to_z3
-from .term import Node, Term, bottom_up, euclidean_div, euclidean_mod, substitute
+from .term import Node, Term, bottom_up, euclidean_div, euclidean_mod, mul, substitute
 
 _Function = Callable[[Any, Any], Any]
 FUNCTIONS: dict[str, _Function] = {
@@ -56,6 +56,8 @@ def _compile(root: Node) -> _Program:
                 result = step(node.data[0].get, args[0], register(node.data[1]))
             case "opaque":
                 result = step(_only_z3, 0, 0)
+            case "mul" if any(isinstance(arg, Node) and arg.args for arg in node.args):
+                result = step(mul, *args)  # which keeps products of products within the limit
             case _:
                 result = args[0]
                 for arg in args[1:]:

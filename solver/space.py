@@ -145,7 +145,7 @@ class Space:
         require_memory(self.count, len(self.names), 8 if dtype is None else np.dtype(dtype).itemsize)
         pieces = [[self._typed(piece) for piece in factor.pieces()] for factor in self.factors]
         columns = [column for tables in pieces for table in tables for column in table.values()]
-        dtype = np.result_type(np.int64, *{c.dtype for c in columns}) if dtype is None else np.dtype(dtype)
+        dtype = _common_type(columns) if dtype is None else np.dtype(dtype)
         for column in columns:
             if not np.can_cast(column.dtype, dtype) and not _fits(column, dtype):
                 raise TilesatError(f"dtype is {dtype}, which cannot hold every value of this space")
@@ -212,6 +212,13 @@ def _decoded(knob: Knob, column: Column, *, exact: bool = False) -> Column:
         small = all(isinstance(x, float) or (isinstance(x, int) and abs(x) < 2**53) for x in knob.labels)
         return np.array(knob.labels, None if small and not exact else object).take(column)
     return column.astype(bool if knob.boolean else np.result_type(np.int64, column))
+
+
+def _common_type(columns: Sequence[Column]) -> np.dtype[Any]:
+    dtype = np.result_type(np.int64, *{column.dtype for column in columns})
+    if dtype.kind == "f" and any(c.dtype == np.int64 and np.abs(c).max(initial=0) > 2**53 for c in columns):
+        return np.dtype(object)  # a float would round those
+    return dtype
 
 
 def _fits(column: Column, dtype: np.dtype[Any]) -> bool:

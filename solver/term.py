@@ -9,6 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+from .errors import TilesatError
+
+LARGEST_BITS = 4096  # forty squarings of any number would fill the memory
+
 
 class Node:
     """An operator and its operands. Treat it as frozen; attrs' guard would double the cost of parsing.
@@ -34,6 +38,10 @@ class Node:
 
 Term: TypeAlias = Node | int
 NO_NAMES: frozenset[str] = frozenset()
+
+
+def too_large() -> TilesatError:
+    return TilesatError(f"a number is beyond the limit of {LARGEST_BITS:,} bits")
 
 
 def variable(name: str, *, boolean: bool = False) -> Node:
@@ -83,7 +91,9 @@ def sub(a: Term, b: Term) -> Term:
 def mul(a: Term, b: Term) -> Term:
     if isinstance(a, int):
         if isinstance(b, int):
-            return a * b
+            if (product := a * b).bit_length() > LARGEST_BITS:
+                raise too_large()
+            return product
         a, b = b, a
     return 0 if b == 0 else a if b == 1 else _binary("mul", a, b)
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .domain import Domain
 from .intervals import Bound, Intervals
 from .scalar import display
-from .term import Node, Term, bottom_up, nodes_of
+from .term import LARGEST_BITS, Node, Term, bottom_up, nodes_of, too_large
 
 Column: TypeAlias = NDArray[Any]
 Columns: TypeAlias = Mapping[str, Column]
@@ -103,6 +103,8 @@ class Evaluation:
             elif op in _ARITHMETIC:
                 dtype = self._dtype(node)
                 values[node] = _ARITHMETIC[op](*args, dtype=dtype, casting="unsafe")
+                if dtype is _OBJECT and int(np.abs(values[node]).max(initial=0)).bit_length() > LARGEST_BITS:
+                    raise too_large()
             else:
                 values[node] = self._other(node, args)
             if self._used_once:
