@@ -52,7 +52,7 @@ class _Reader:
     """Gathers the ops one by one. Every operand is indexed by the loops of the root."""
 
     def __init__(self, flow: Dataflow, root: Operation, op: Op) -> None:
-        self._flow, self._root, self._dispatched = flow, root, op.dispatched
+        self._flow, self._dispatched = flow, op.dispatched
         self._results = {root: op.out}
         self._seen: set[tuple[str, Operand]] = set()
         self.inputs: list[Operand] = []
@@ -67,10 +67,7 @@ class _Reader:
             raise UnsupportedError(
                 f"IREE will rewrite the {flow.describe(consumer)} on its result: {USE_THE_DUMP}"
             )
-        # What joins two results, as a gated unit does, goes with the later one.
-        return is_elementwise(flow, consumer) and not any(
-            each.end > self._root.end and is_reduction(flow.part, each) for each in self._sources(consumer)
-        )
+        return is_elementwise(flow, consumer)
 
     def add(self, consumer: Operation) -> Operand:
         """Take in a user of results so far, with the ops that compute its other inputs. Gives its result."""
@@ -94,6 +91,11 @@ class _Reader:
             if producer in self._results or (name, operand) in self._seen:
                 continue
             self._seen.add((name, operand))
+            if producer and self._is_rival(producer):
+                raise UnsupportedError(
+                    f"IREE may fuse the {self._flow.describe(consumer)} with this op or with the "
+                    f"{self._flow.describe(producer)}: {USE_THE_DUMP}"
+                )
             if producer and self._joins(producer):
                 structured, read = self._read(producer)
                 loops = dict(zip(structured.operands[-1].loops, operand.indices, strict=True))
@@ -106,16 +108,10 @@ class _Reader:
         flow = self._flow
         return is_elementwise(flow, producer) and (self._dispatched or len(flow.users[producer]) == 1)
 
-    def _sources(self, consumer: Operation) -> list[Operation]:
-        """The ops that it reads from, directly or through those that would join it."""
-        sources = list(dict.fromkeys(self._flow.definitions[consumer].values()))
-        seen = set(sources)
-        for source in sources:  # it grows as it is read
-            if source not in self._results and source.end > self._root.end and self._joins(source):
-                earlier = set(self._flow.definitions[source].values()) - seen
-                sources += earlier
-                seen |= earlier
-        return sources
+    def _is_rival(self, producer: Operation) -> bool:
+        """Whether it is another op that the epilogue could go with, as in a gated unit."""
+        flow = self._flow
+        return not self._dispatched and is_reduction(flow.part, producer) and len(flow.users[producer]) == 1
 
     def _read(self, operation: Operation) -> tuple[Structured, list[tuple[str, Operand]]]:
         """Note an elementwise op's body. Gives the op, and the tensors that it reads."""

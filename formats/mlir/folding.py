@@ -1,25 +1,28 @@
 """What IREE makes of an op before a tuning spec sees it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import pairwise
 from math import prod
 
 import attrs
 
 from ...encodings.op import Op, Operand
-from .contraction import contraction, is_projection
+from .contraction import contraction, element_bits, is_projection
 from .layouts import layout_name
 
 
 def as_dispatched(op: Op, *, generic: bool = False) -> Op:
     """The op in its dispatch. `generic` says that it is written as a linalg.generic, whatever its layout.
 
-    f64 becomes f32. Named matmuls keep their loops, and other ops lose those of size 1. A stride without
-    a window moves into the load. In a matmul without one, loops that always stand side by side become one.
+    f64 becomes f32, and an epilogue that widens the result gets a dispatch of its own. Named matmuls keep
+    their loops, and other ops lose those of size 1. A stride without a window moves into the load. In a
+    matmul without one, loops that always stand side by side become one.
     """
     if op.dispatched:
         return op
-    op = attrs.evolve(op, lhs=_demoted(op.lhs), rhs=_demoted(op.rhs), out=_demoted(op.out), dispatched=True)
+    op = attrs.evolve(_with_operands(op, _demoted), dispatched=True)
+    if op.epilogue and element_bits(op.epilogue.result.element) > element_bits(op.out.element):
+        op = attrs.evolve(op, epilogue=None)
     if op.family == "matmul" and layout_name(op) and not generic:
         return op
     op = _without(op, {at for at, loop in enumerate(op.loops) if loop.size == 1}, [])
@@ -56,8 +59,13 @@ def _without(op: Op, gone: Collection[int], merged: Collection[int]) -> Op:
         )
         return Operand(operand.element, tuple(filter(None, sums)))
 
+    op = _with_operands(op, moved)
+    folded = contraction(sizes, op.lhs, op.rhs, op.out)
+    return attrs.evolve(op, family=folded.family, loops=folded.loops)
+
+
+def _with_operands(op: Op, change: Callable[[Operand], Operand]) -> Op:
     epilogue = op.epilogue and attrs.evolve(
-        op.epilogue, inputs=tuple(map(moved, op.epilogue.inputs)), result=moved(op.epilogue.result)
+        op.epilogue, inputs=tuple(map(change, op.epilogue.inputs)), result=change(op.epilogue.result)
     )
-    folded = contraction(sizes, moved(op.lhs), moved(op.rhs), moved(op.out))
-    return attrs.evolve(folded, accumulates=op.accumulates, epilogue=epilogue, dispatched=True)
+    return attrs.evolve(op, lhs=change(op.lhs), rhs=change(op.rhs), out=change(op.out), epilogue=epilogue)

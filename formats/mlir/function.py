@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ...encodings.pipelines import PIPELINES
 from ...solver.errors import UnsupportedError
 from .config import ConfigReader
 from .dataflow import Dataflow
@@ -72,7 +73,9 @@ class Function:
                 elif "lowering_config" in own and self._translation:
                     halves = own["lowering_config"], self._translation[0].node
                     fields["config"] = reader.halves(*halves, fields.get("op"), self._attributes)
-                self._check_sites(own, sites)
+                # On another pipeline, that is the better reason; and its fill may have a config of its own.
+                if "config" not in fields or fields["config"].pipeline in PIPELINES:
+                    self._check_sites(own, sites)
             except UnsupportedError as error:
                 fields.setdefault("unsupported", str(error))
             name = self._name if len(roots) == 1 else f"{self._name}.{at}"

@@ -9,6 +9,7 @@ from ...solver.errors import UnsupportedError
 from .contraction import element_bits
 from .dataflow import Dataflow
 from .epilogue import USE_THE_DUMP, is_elementwise, is_uniform, read_epilogue
+from .folding import as_dispatched
 from .linalg import Structured, Value, is_reduction, is_structured, read_op, read_structured
 from .operations import Operation
 
@@ -19,6 +20,7 @@ _PLUMBING = re.compile(
     r"|iree_codegen\.(load_from_buffer|store_to_buffer|workgroup_count_hint|smt\.constraints)|amdgpu\.fat_raw_buffer_cast"
     r"|memref\.(subview|assume_alignment|expand_shape|collapse_shape|dim)"
 )
+_EXTRACT, _INSERTS = "tensor.extract_slice", ("tensor.insert_slice", "tensor.pad", "tensor.concat")
 
 
 def fused_op(flow: Dataflow, root: Operation, *, dispatched: bool) -> Op:
@@ -37,7 +39,20 @@ def fused_op(flow: Dataflow, root: Operation, *, dispatched: bool) -> Op:
     epilogue, fused = read_epilogue(flow, root, op)
     if dispatched:
         _check_alone(flow, {root, *fused, *([init] if init and filled else [])}, root)
-    return attrs.evolve(op, epilogue=epilogue)
+    op = attrs.evolve(op, epilogue=epilogue)
+    if not dispatched:
+        _check_slices(flow, op, [root, *fused])
+    return op
+
+
+def _check_slices(flow: Dataflow, op: Op, kernel: list[Operation]) -> None:
+    """A slice becomes part of a load or a store, and may then keep IREE from merging loops."""
+    neighbours = [each for one in kernel for each in flow.users[one] if each.name in _INSERTS]
+    neighbours += [each for one in kernel for each in flow.definitions[one].values() if each.name == _EXTRACT]
+    if neighbours and len(as_dispatched(op).loops) < sum(loop.size > 1 for loop in op.loops):
+        raise UnsupportedError(
+            f"whether IREE merges its loops depends on the {flow.describe(neighbours[0])}: {USE_THE_DUMP}"
+        )
 
 
 def _check_producers(flow: Dataflow, root: Structured, init: Operation | None) -> None:

@@ -90,7 +90,9 @@ class Matcher:
             ]
         sizes = {loop: size for loop, size in fixed if size is not None}
         if free := [name for at, name in enumerate(outline.names) if at not in sizes]:
-            raise UnsupportedError(f"its matcher leaves the size of {', '.join(free)} open")
+            raise UnsupportedError(
+                f"its matcher leaves the size of {', '.join(free)} open: give the model's dump beside the spec"
+            )
         if not all(1 <= size <= MAX_DIMENSION for size in sizes.values()):
             raise UnsupportedError(f"its matcher asks for a size outside 1 to {MAX_DIMENSION:,}")
         op = attrs.evolve(contraction([sizes[at] for at in range(count)], *operands), dispatched=True)

@@ -80,11 +80,11 @@ def dispatched_op(subject: Entry | Op) -> Op:
 
 
 def _matcher(name: str, op: Op, config: Config) -> str:
+    """It does not ask for has_no_lowering_config, so that a repair replaces the op's inline config."""
     lines = "\n".join(_conditions(op))
     return f"""\
 transform.named_sequence {name}(%op: {_OP} {{transform.readonly}})
     -> ({_OP}, {_PARAM}) {{
-  transform.iree.match.has_no_lowering_config %op : {_OP}
 {indent(lines, "  ")}
   %config = transform.param.constant {compilation_info(config)} -> {_PARAM}
   transform.yield %op, %config : {_OP}, {_PARAM}
