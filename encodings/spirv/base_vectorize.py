@@ -13,7 +13,7 @@ from ..config import Config
 from ..op import Op, Operand
 from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble
-from . import convolution, threads, unrolling, vectors, workgroups
+from . import convolution, lavapipe, threads, unrolling, vectors, workgroups
 from .notation import VERIFIERS, WORKGROUP, Notation, tile_sizes
 from .workgroups import axes, level, parallel_loops, reduction_loops, tile
 
@@ -87,9 +87,21 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + availability(op, target, cooperative=False)
         + vectors.sign_rules(op, target, steps, wide, plain=plain)
         + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))
+        + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())
         for target in targets
     ]
     return assemble([*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts)
+
+
+def _lavapipe_rules(op: Op, steps: vectors.Steps, vectorized: z3.BoolRef) -> Part:
+    serial = [tile(op, at) / steps[at] for at in parallel_loops(op) if at not in axes(op)]
+    step = z3.If(vectorized, 0, lavapipe.passes(list(steps.values())))
+    return lavapipe.rules(
+        op,
+        steps,
+        loop_passes=lavapipe.passes([*serial, *lavapipe.reduction_trips(op)], step),
+        step_accesses=z3.If(vectorized, unrolling.step_loads(op, steps), 0),
+    )
 
 
 def _knobs(op: Op) -> list[Knob]:

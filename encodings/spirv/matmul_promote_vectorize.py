@@ -10,8 +10,8 @@ from .. import launch
 from ..availability import availability
 from ..op import Op, Operand
 from ..pipeline import Encoding, Pipeline
-from ..terms import Part, assemble, product
-from . import threads, unrolling, vectors, workgroups
+from ..terms import Part, assemble, ceil_div, product
+from . import lavapipe, threads, unrolling, vectors, workgroups
 from .notation import WORKGROUP, Notation
 from .shared_memory import Buffer, shared_memory
 from .workgroups import axes, level, parallel_loops, size, tile
@@ -73,6 +73,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + shared_memory(op, target, buffers, transient=_accumulator_buffers(op))
         + availability(op, target, cooperative=False)
         + vectors.sign_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
+        + (_lavapipe_rules(op, steps, promoted, vector_copies) if lavapipe.drives(target) else Part())
         for target in targets
     ]
     knobs = [
@@ -98,9 +99,8 @@ def _promoted(op: Op) -> z3.BoolRef:
 
 
 def _copies(op: Op) -> z3.ArithRef:
-    """A depth of 0 counts as 1, and storing in stage 0 takes one buffer more."""
-    depth = z3.Int("pipeline_depth")
-    buffers = z3.If(depth > 1, depth, 1) + z3.If(z3.Int("store_stage") == 0, 1, 0)
+    """Storing in stage 0 takes one buffer more."""
+    buffers = _stages() + z3.If(z3.Int("store_stage") == 0, 1, 0)
     return z3.If(workgroups.has_reduction_loop(op), buffers, 1)
 
 
@@ -120,6 +120,38 @@ def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:
     for count in reversed(covered):
         even = z3.Or(count % invocations == 0, z3.And(invocations % count == 0, even))
     return even
+
+
+def _lavapipe_rules(op: Op, steps: vectors.Steps, promoted: z3.BoolRef, vector_copies: z3.BoolRef) -> Part:
+    def scalar_copy(operand: Operand) -> z3.ArithRef:
+        """Each axis of the workgroup walks one dimension of the tile, and x a whole copy at a time."""
+        lanes = z3.IntVal(_per_copy(op, operand))
+        *outer, inner = (tile(op, at) for at in operand.loops)
+        extents = [inner / lanes, *reversed(outer)]
+        shared = [*map(ceil_div, extents, workgroups.workgroup_size()), *extents[len(WORKGROUP) :]]
+        return lavapipe.passes([*reversed(shared), lanes])
+
+    copy_loops = z3.If(z3.And(promoted, z3.Not(vector_copies)), scalar_copy(op.lhs) + scalar_copy(op.rhs), 0)
+    loads = unrolling.step_loads(op, steps)
+    copied = unrolling.step_loads(op, {at: tile(op, at) for at in steps}) / product(
+        workgroups.workgroup_size()
+    )
+    return lavapipe.rules(
+        op,
+        steps,
+        loop_passes=lavapipe.passes(lavapipe.reduction_trips(op), copy_loops),
+        step_accesses=z3.If(vector_copies, _peeled_steps(op) * (loads + 2 * copied), loads),
+    )
+
+
+def _peeled_steps(op: Op) -> z3.ArithRef:
+    """Pipelining repeats the step's code once per stage, partly before the loop and partly after it."""
+    return z3.If(workgroups.has_reduction_loop(op), _stages() + 1, 1)
+
+
+def _stages() -> z3.ArithRef:
+    """A depth of 0 counts as 1."""
+    return z3.If(z3.Int("pipeline_depth") > 1, z3.Int("pipeline_depth"), 1)
 
 
 def _axes_in_order(op: Op) -> Part:

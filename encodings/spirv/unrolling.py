@@ -19,6 +19,10 @@ def in_vectors(op: Op, steps: Steps) -> z3.ArithRef:
     return product([*outer, last / memory_vector(last, 32)])
 
 
+def step_loads(op: Op, steps: Steps) -> z3.ArithRef:
+    return z3.Sum([product(steps[at] for at in operand.loops) for operand in (op.lhs, op.rhs)])
+
+
 def accumulator_rule(count: z3.ArithRef, owner: str, unit: str, most: int = MOST_ACCUMULATORS) -> Part:
     rule = Rule(
         id="unrolled-accumulators",
@@ -49,7 +53,7 @@ def step_rule(
 ) -> Part:
     """The limit on the loads and multiply-adds of one step of the reduction, `given` that it is unrolled."""
     multiply_adds = accumulators * product(steps[at] for at in reduction_loops(op))
-    loads = z3.Sum([product(steps[at] for at in operand.loops) for operand in (op.lhs, op.rhs)])
+    loads = step_loads(op, steps)
     rule = Rule(
         id="unrolled-step",
         kind=Kind.COMPILER,
@@ -57,7 +61,8 @@ def step_rule(
         shows={"loads": loads, "multiply_adds": multiply_adds},
         message=(
             "one step of the reduction unrolls into {loads:,} loads and {multiply_adds:,} multiply-adds; "
-            f"past {most:,} in all, IREE 3.14's compile time climbs towards minutes: use a smaller reduction tile"
+            f"past {most:,} in all, IREE 3.14's compile time climbs towards minutes: "
+            "use a smaller reduction tile"
         ),
         reason="The time to lower a step grows with the square of its length.",
         source=MEASURED,
