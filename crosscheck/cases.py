@@ -15,6 +15,7 @@ from ..formats.devices.toml_file import write_toml
 from ..formats.files import write_atomically
 from ..formats.mlir.config import compilation_info, parse_compilation_info
 from ..formats.mlir.module import module_text
+from ..solver.errors import TilesatError
 from ..targets.builtin import builtin_target
 from ..targets.flags import compiler_flags
 from ..targets.spelling import TargetNameError
@@ -96,17 +97,20 @@ def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
     def target(name: str, file: str | None) -> Target:
         return load_target(folder.path / file if file else name)
 
-    return {
-        key: Case(
-            cattrs.structure(record["op"], Op),
-            target(record["target"], record["target_file"]),
-            parse_compilation_info(record["compilation_info"]),
-            origin=record["origin"],
-            formed=record["formed"],
-        )
-        for key, record in folder.compiles.read().items()
-        if record.get("compiler") == version and record["compilation_info"]
-    }
+    try:
+        return {
+            key: Case(
+                cattrs.structure(record["op"], Op),
+                target(record["target"], record["target_file"]),
+                parse_compilation_info(record["compilation_info"]),
+                origin=record["origin"],
+                formed=record["formed"],
+            )
+            for key, record in folder.compiles.read().items()
+            if record.get("compiler") == version and record["compilation_info"]
+        }
+    except (KeyError, cattrs.BaseValidationError) as error:
+        raise TilesatError(f"{folder.compiles.path} has a record that is damaged: {error!r}") from None
 
 
 def saved_target(target: Target, folder: Folder) -> str | None:

@@ -1,6 +1,7 @@
 """Checks on the values that every kind of device description holds."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,9 +37,10 @@ def at(place: str) -> Iterator[None]:
 
 def parse_json(content: str, path: Path) -> Any:
     try:
-        return json.loads(content.removeprefix("\ufeff"))
+        return json.loads(content)
     except json.JSONDecodeError as error:
-        cut = error.pos >= len(content.rstrip()) - 6 or error.msg.startswith("Unterminated")
+        # What is left is nothing, or the start of a string, a number or a word such as true.
+        cut = error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*\s*", content[error.pos :])
         cause = "the JSON is cut short" if cut else f"not valid JSON: {error.msg}"
         raise TilesatError(f"{path}:{error.lineno}:{error.colno}: {cause}") from None
     except (RecursionError, ValueError):

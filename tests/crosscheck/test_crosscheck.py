@@ -118,6 +118,12 @@ def test_resuming_compiles_only_what_was_cut_off(checked, folder):
     ]
 
 
+def test_a_damaged_record_is_bad_input(checked, folder):
+    folder.compiles.append({"key": "a", "outcome": "compiles", "compiler": checked[0].compiler})
+    result = crosscheck("--folder", folder.path)
+    assert (result.exit_code, "damaged" in result.stderr) == (2, True)
+
+
 def test_ctrl_c_keeps_what_is_done_and_records_no_crash(tmp_path):
     arguments = ["matmul_32x64x32_f32", "--target", "ampere@vulkan", "--sample", "50", "-j", "1"]
     command = [

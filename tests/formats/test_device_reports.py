@@ -96,6 +96,11 @@ def test_text_as_people_save_it(load, change):
     assert load(change(TEXT)) == load(TEXT)
 
 
+def test_a_report_as_powershell_saves_it(tmp_path):
+    (tmp_path / "report.txt").write_bytes(TEXT.replace("\n", "\r\n").encode("utf-16"))
+    assert load_target(tmp_path / "report.txt") == load_target(DATA / "vulkaninfo.txt")
+
+
 def test_a_cut_text_report_never_loses_a_capability_in_silence(load):
     whole = load(TEXT)
     loaded = 0
@@ -170,6 +175,8 @@ def test_json_as_people_save_it(load):
         ("", "empty"),
         (PROFILES[:400], r"report:\d+:\d+: the JSON is cut short"),
         (PROFILES.replace(": 1}", ": 1,}"), "report:4:.*not valid JSON"),
+        ('{"profiles": {},}', "not valid JSON"),
+        ('{"profiles": tr', "cut short"),
         ('{"name": "left-pad"}', "not a Vulkan profile"),
         ("[" * 100_000, "nested too deeply"),
         ('{"VkPhysicalDeviceProperties": {}}', "DevSim"),
