@@ -170,4 +170,4 @@ def blame(problem: Problem, settings: Iterable[Values]) -> Iterator[str]:
             known.append(tuple(core))
         # A rule on one knob is in most cores, but only as a bound.
         wide = [rule for rule in core if len(_knobs(problem, rule)) > 1]
-        yield min(wide or core, key=lambda rule: weightiest_first.index(rule.kind)).id
+        yield min(wide or core, key=lambda r: (weightiest_first.index(r.kind), -len(_knobs(problem, r)))).id
