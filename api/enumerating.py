@@ -37,7 +37,7 @@ def enumerate_space(given: Given, *, engine: str = "numpy", **options: Unpack[Op
 
 def only_subject(loaded: Input, request: Request) -> Subject:
     subjects = request.subjects_of(loaded)
-    subjects = tuple(subject for subject in subjects if not subject.unsupported) or subjects[:1]
+    subjects = tuple(subject for subject in subjects if subject.op or subject.problem) or subjects[:1]
     if not subjects:
         raise TilesatError(f"{loaded.source}: it has no matmul, convolution or dispatch")
     if len({(subject.op, subject.target, subject.problem) for subject in subjects}) > 1:
@@ -80,7 +80,7 @@ class Configuration(Mapping[str, Value]):
     def compilation_info(self) -> str | None:
         """The attribute to put on the op, on one line. None in a space of formulas."""
         config = config_of(self)
-        return config and compilation_info(config)
+        return compilation_info(config) if config else None
 
     def __getitem__(self, knob: str) -> Value:
         return self.knobs[knob]

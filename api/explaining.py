@@ -18,7 +18,7 @@ from .solver.check import check, complete
 from .solver.cores import CAP
 from .solver.diagnosis import gains
 from .solver.errors import TilesatError, UndecidedError, UnsupportedError
-from .solver.nearest import nearest
+from .solver.nearest import Distance, nearest
 from .solver.problem import Values
 from .verifying import Candidate, checkable, heading, judged, prepared, unsupported, written
 
@@ -83,7 +83,7 @@ def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Colle
     inhabited = [model for model, survey in zip(models, surveys, strict=True) if survey.count]
     if not inhabited and not doubts:
         return attrs.evolve(of_empty_space(site, models, request, keep), spaces=tuple(surveys))
-    fields = _about(site, models, request) | {"spaces": tuple(surveys)}
+    fields: dict[str, Any] = _about(site, models, request) | {"spaces": tuple(surveys)}
     reason = "; ".join(dict.fromkeys(doubts))
     if not inhabited:
         return Explanation(**fields, verdict=Verdict.UNKNOWN, reason=reason)
@@ -190,7 +190,7 @@ def _with_remedies(result: Explanation, models: Sequence[Model], request: Reques
 
 
 def _nearest(models: Sequence[Model], values: Values, kept: Values, request: Request) -> Nearest | None:
-    found = []
+    found: list[tuple[Distance, int, Nearest]] = []
     for model in models:
         if kept.keys() <= {knob.name for knob in model.problem.knobs}:
             space = listed(pinned(model.problem, kept), request.timeout)
@@ -217,7 +217,7 @@ def _offer(model: Model, old: Values, new: Values) -> Nearest:
         ),
         knobs=new,
         pipeline=model.pipeline,
-        compilation_info=config and compilation_info(config),
+        compilation_info=compilation_info(config) if config else None,
         shared_memory_bytes=check(model.problem, new).measures.get("shared_memory_bytes", 0),
         config=config,
     )

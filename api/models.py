@@ -101,10 +101,11 @@ def _value(knob: Knob, value: Value) -> Value:
     if isinstance(value, str) and value not in knob.labels:
         choices: Iterable[Value] = (False, True, 0, 1) if knob.boolean else knob.labels
         spelled = {str(choice).lower(): choice for choice in choices}
+        text = value
         try:
-            value = spelled[value.lower()] if value.lower() in spelled else int(value)
+            value = spelled[text.lower()] if text.lower() in spelled else int(text)
         except ValueError:
-            value = value[:80]  # to_number says what it should have been
+            value = text[:80]  # to_number says what it should have been
     return to_value(knob, to_number(knob, value))
 
 

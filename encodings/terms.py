@@ -14,11 +14,15 @@ from ..targets.target import Target
 from .op import Op
 
 
+def _frozen(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+    return tuple(rules)
+
+
 @attrs.frozen(eq=False)
 class Part:
     """Some of a problem's rules, with what they rest on. Parts add up."""
 
-    rules: tuple[Rule, ...] = attrs.field(default=(), converter=tuple)
+    rules: tuple[Rule, ...] = attrs.field(default=(), converter=_frozen)
     facts: Mapping[str, int | bool] = attrs.field(factory=dict, kw_only=True)
     measures: Mapping[str, z3.ExprRef] = attrs.field(factory=dict, kw_only=True)
     gaps: tuple[Gap, ...] = attrs.field(default=(), kw_only=True)

@@ -162,12 +162,12 @@ def blame(problem: Problem, settings: Iterable[Values]) -> Iterator[str]:
     for values in settings:
         oracle = Searching(problem, _unranged(problem), values, Deadline())
         core = (
-            _causes(problem, values)
-            or next((rules for rules in reversed(known) if not oracle(frozenset((*values, *rules)))), None)
+            tuple(_causes(problem, values))
+            or next((rules for rules in reversed(known) if not oracle(frozenset((*values, *rules)))), ())
             or next(_disjoint(problem, values, Deadline())).rules
         )
-        if tuple(core) not in known and not any(is_range(problem, rule) for rule in core):
-            known.append(tuple(core))
+        if core not in known and not any(is_range(problem, rule) for rule in core):
+            known.append(core)
         # A rule on one knob is in most cores, but only as a bound.
         wide = [rule for rule in core if len(_knobs(problem, rule)) > 1]
         yield min(wide or core, key=lambda r: (weightiest_first.index(r.kind), -len(_knobs(problem, r)))).id

@@ -3,15 +3,14 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+from ..formats.cells import as_text
+
 T = TypeVar("T")
 PAGE = 1000
-# What a spreadsheet would run. A number or a compiler's flag, such as -O3, it would not.
-_FORMULA = re.compile(r"[=+@\t\r]|-(?![\w.=-]*$)")
 
 
 def table(
@@ -31,11 +30,6 @@ def pages(rows: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(rows)
     while page := list(islice(remaining, PAGE)):
         yield page
-
-
-def as_text(cell: object) -> object:
-    """The cell, such that a spreadsheet shows it rather than computes it."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
