@@ -1,7 +1,7 @@
 """What a target and an op allow of the intrinsic, and what the target can launch."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import z3
@@ -25,6 +25,21 @@ def device_rules(tiling: Tiling, target: Target) -> Part:
         + workgroup_limits(target, size)
         # IREE numbers all workgroups along x.
         + workgroup_counts(target, [tiling.workgroups])
+    )
+
+
+def pipeline_takes(pipeline: str, takes: Callable[[Intrinsic], bool], *, instead: str) -> Rule:
+    return Rule(
+        id="intrinsic-pipeline",
+        kind=Kind.COMPILER,
+        formula=chosen(takes),
+        message=f"{pipeline} cannot lay out the virtual intrinsic {{intrinsic}}: use {instead}, or a native one",
+        reason=(
+            "A VDMFMA spreads one row over two lanes, which VectorDistribute's layouts cannot express. "
+            "Most VMFMAs give a lane several separate runs of an operand; TileAndFuse splits such an operand "
+            'only for native intrinsics, and stops with "failed to populate offsets".'
+        ),
+        source="IREE 3.14 on CDNA: LLVMGPUConfigureTensorLayouts.cpp, IREEGPUAttrs.cpp",
     )
 
 

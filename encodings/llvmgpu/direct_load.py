@@ -14,7 +14,7 @@ from ..op import Op, Operand
 from ..terms import power_of_two, product
 from .intrinsics import chosen
 from .notation import Reader
-from .tiling import Tiling
+from .tiling import Tiling, packed_role
 
 SOURCE = "IREE 3.14 on gfx950: GPUConvertToCoalescedDMA.cpp"
 DIRECT = Attribute("iree_gpu.use_global_load_dma")
@@ -41,10 +41,17 @@ def active(tiling: Tiling) -> z3.BoolRef:
     conditions = [z3.Bool("direct_load")]
     for operand in (tiling.op.lhs, tiling.op.rhs):
         row = tiling.axes[operand.loops[-1]]
+        if not _rows_are_intrinsic(tiling, operand):
+            conditions.append(row.extent != 1)
         # A padded row must have one static length, in whole 32-bit words.
         whole_rows = z3.Or(row.size % row.extent == 0, z3.And(row.size < row.extent, row.size % 2 == 0))
         conditions += [product(tiling.tile_of(operand)) % TRANSFER == 0, whole_rows]
     return z3.And(conditions)
+
+
+def _rows_are_intrinsic(tiling: Tiling, operand: Operand) -> bool:
+    """Whether the operand's innermost dimension is the intrinsic's M, N or K."""
+    return packed_role(tiling.op, operand.loops[-1]) in ("m", "n", "k")
 
 
 def stages(tiling: Tiling) -> z3.ArithRef:
@@ -93,6 +100,12 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
             z3.Implies(kept, _shared_equally(tiling, operand)),
             f"direct loads are modelled for 1, 2, 4, 8 or 16 subgroups that get equal shares of the {side} tile",
         )
+        if not _rows_are_intrinsic(tiling, operand):
+            row = tiling.axes[operand.loops[-1]]
+            yield modelled(
+                z3.Implies(direct, row.extent == 1),
+                f"{row.name.upper()} is innermost in the {side}, so direct loads are modelled only with {row.knob} = 1",
+            )
         along_k = operand.loops[-1] == op.positions("k")[-1]
         wide = chosen(
             lambda i: i.family == "MFMA" and i.b == 1 and i.m * i.k == SWIZZLE_WIDTH * i.subgroup_size

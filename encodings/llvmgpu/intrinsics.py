@@ -63,6 +63,11 @@ class Intrinsic:
         return self.needs != self.name
 
     @property
+    def strided(self) -> bool:
+        """Whether a lane of this virtual intrinsic holds several separate runs of one operand."""
+        return self.family == "VMFMA" and (self.m == 32 or self.lhs != "f16")
+
+    @property
     def subgroup_size(self) -> int:
         return 64 if self.family.endswith("MFMA") else 32
 

@@ -10,17 +10,17 @@ from ...solver.problem import Kind, Knob, Problem, Rule, Values
 from ...targets.target import Target
 from ..config import Config, Setting
 from ..dropped import config_dropped
-from ..elements import bits
 from ..launch import in_scope, positive
 from ..op import Op
 from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble, loop_sizes
-from . import direct_load, notation, padding
-from .copy_layout import VECTOR_BITS
-from .device import device_rules
-from .intrinsics import INTRINSICS, chosen, property_of_chosen
-from .memory import Buffer, buffer, memory, operand_buffers
+from . import direct_load, notation, padding, result
+from .device import device_rules, pipeline_takes
+from .intrinsics import INTRINSICS
+from .memory import memory, operand_buffers
 from .notation import Reader, per_loop, spelled, spelling_rules
+from .prefetch import idle_threads
+from .result import CONVERT
 from .tiling import (
     MOST_ACCUMULATORS,
     SMT_SOURCE,
@@ -28,7 +28,6 @@ from .tiling import (
     Tiling,
     axes_of,
     knobs,
-    packed_role,
     require_matmul,
     rules,
     structure,
@@ -36,7 +35,6 @@ from .tiling import (
 )
 
 NAME = "TileAndFuse"
-CONVERT = "convert_acc_gemm"
 
 
 def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
@@ -59,7 +57,7 @@ def _problem(op: Op, targets: tuple[Target, ...], direct: bool) -> Problem:
     tiling = Tiling(op, axes, counts, shares)
     own = [Knob(f"subgroup_tile_{axis.name}", default=_intrinsics_in(axis)) for axis in parallel]
     shared = spelling_rules(op) + _subgroup_spelling(op) + padding.rules(tiling)
-    shared += Part([*_tile_rules(tiling), *rules(tiling), *_result_rules(tiling), *config_dropped(op)])
+    shared += Part([*_tile_rules(tiling), *rules(tiling), *result.rules(tiling), *config_dropped(op)])
     buffers = operand_buffers(tiling)
     if op.accumulates:
         own.append(Knob(CONVERT, boolean=True, default=True))
@@ -67,7 +65,10 @@ def _problem(op: Op, targets: tuple[Target, ...], direct: bool) -> Problem:
         own += direct_load.KNOBS
         shared += Part(direct_load.rules(tiling))
         buffers = [attrs.evolve(each, stages=direct_load.stages(tiling)) for each in buffers]
-    buffers += _result_buffers(tiling)
+    if any(target.api == "hip" for target in targets):
+        through_threads = z3.Not(direct_load.active(tiling)) if direct else z3.BoolVal(True)
+        shared += Part(idle_threads(tiling, through_threads))
+    buffers += result.buffers(tiling)
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
     return assemble(knobs(tiling, own), targets, parts)
 
@@ -77,6 +78,7 @@ def _intrinsics_in(axis: Axis) -> z3.ArithRef:
 
 
 def _tile_rules(tiling: Tiling) -> Iterator[Rule]:
+    yield pipeline_takes(NAME, lambda intrinsic: not intrinsic.strided, instead="VectorDistribute")
     for axis in tiling.parallel:
         knob = f"subgroup_tile_{axis.name}"
         yield positive(knob)
@@ -124,47 +126,6 @@ def _subgroup_spelling(op: Op) -> Part:
                 f"{name.upper()} is a reduction loop, but has a subgroup tile of {{{fact}:,}}: make it 0",
             )
     return part
-
-
-def _in_place(op: Op) -> z3.BoolRef:
-    """Whether the intrinsics start from the existing tensor, rather than from zeros with an addition after."""
-    return z3.Not(z3.Bool(CONVERT)) if op.accumulates else z3.BoolVal(False)
-
-
-def _one_vector_each(tiling: Tiling) -> z3.BoolRef:
-    """Whether each thread copies one vector of the result, so that IREE fuses the copy with the intrinsics."""
-    return tiling.result_elements * bits(tiling.op.out.element) <= VECTOR_BITS * z3.Int("workgroup_x")
-
-
-def _result_buffers(tiling: Tiling) -> list[Buffer]:
-    op, promoted = tiling.op, z3.Bool("promote_result")
-    # Intrinsics that would write straight to the output get a second buffer, since the copy writes there too.
-    second = z3.And(z3.Not(padding.ragged(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
-    count = 1 if op.accumulates or op.epilogue else z3.If(second, 2, 1)
-    buffers = [buffer(tiling, "result", op.out, z3.If(promoted, count, 0))]
-    if op.accumulates:
-        staged = z3.And(_in_place(op), z3.Not(promoted))
-        accumulator = buffer(tiling, "accumulator", op.out, z3.If(staged, 1, 0))
-        role = packed_role(op, op.out.loops[-1])
-        if role in ("m", "n"):
-            # It has the intrinsic's shape, so each run of lanes is a row, with padding of its own.
-            columns = property_of_chosen("accumulator_rows" if role == "m" else "n")
-            accumulator = attrs.evolve(accumulator, rows=tiling.result_elements / columns, columns=columns)
-        buffers.append(accumulator)
-    return buffers
-
-
-def _result_rules(tiling: Tiling) -> Iterator[Rule]:
-    op = tiling.op
-    if op.accumulates:
-        yield Rule(
-            id="accumulator-conversion",
-            kind=Kind.COMPILER,
-            formula=z3.Or(z3.Bool(CONVERT), chosen(lambda intrinsic: intrinsic.family != "NV_MMA_SYNC")),
-            message=f"{{intrinsic}} cannot add to an existing tensor in place: add {CONVERT}",
-            reason="IREE fails to bufferize it, and so always sets this key for NVIDIA's intrinsics.",
-            source="IREE 3.14 on CUDA: ConfigUtils.cpp",
-        )
 
 
 def _read(op: Op, direct: bool, config: Config) -> Reading:

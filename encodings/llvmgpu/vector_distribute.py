@@ -17,8 +17,7 @@ from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble, loop_sizes
 from . import notation
 from .copy_layout import copy_layout
-from .device import device_rules
-from .intrinsics import chosen
+from .device import device_rules, pipeline_takes
 from .memory import buffer, memory, operand_buffers
 from .notation import Reader, integers, per_loop, spelled, spelling_rules
 from .tiling import (
@@ -70,14 +69,7 @@ def _problem(op: Op, targets: tuple[Target, ...]) -> Problem:
 
 def _rules(tiling: Tiling) -> Iterator[Rule]:
     op = tiling.op
-    yield Rule(
-        id="intrinsic-pipeline",
-        kind=Kind.COMPILER,
-        formula=chosen(lambda intrinsic: intrinsic.family != "VDMFMA"),
-        message="VectorDistribute cannot lay out the sparse intrinsic {intrinsic}: use TileAndFuse",
-        reason="A VDMFMA spreads one row over two lanes, which a nested layout cannot express.",
-        source="IREE 3.14 on gfx942 and gfx950: LLVMGPUConfigureTensorLayouts.cpp",
-    )
+    yield pipeline_takes(NAME, lambda intrinsic: intrinsic.family != "VDMFMA", instead="TileAndFuse")
     for axis in tiling.axes:
         yield _divides_loop(axis)
         if axis.native is not None:
