@@ -86,7 +86,7 @@ def _availability(target: Target, elements: tuple[str, ...], cooperative: bool, 
         rules += device.matrix_ops()
     if dot_product:
         rules += device.dot_products()
-    return Part(tuple(rules), facts=device.facts)
+    return Part(rules, facts=device.facts)
 
 
 class _Device:

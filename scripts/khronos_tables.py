@@ -74,7 +74,7 @@ def vulkan_table(registry: ElementTree.Element) -> dict[str, Any]:
 
 def _required_features(registry: ElementTree.Element, relevant: set[str]) -> dict[str, list[str]]:
     """The features that every device with a given version or extension must have."""
-    required = defaultdict(set)
+    required: dict[str, set[str]] = defaultdict(set)
     for owner in [*registry.findall("feature"), *registry.findall("extensions/extension")]:
         if "vulkan" not in (owner.get("api") or owner.attrib["supported"]).split(","):
             continue

@@ -20,7 +20,7 @@ def read_gpuinfo(document: dict[str, Any], source: str) -> Target:
             text("extensionName", entry.get("extensionName")) for entry in _entries("extensions", document)
         )
         checked = (checked_members(struct, fields) for struct, fields in _structs(document))
-        members = reduce(combined, checked, {"extensions": extensions})
+        members: dict[str, Any] = reduce(combined, checked, {"extensions": extensions})
         for key in ("apiVersion", "deviceName", *LIMITS):
             if key not in members:
                 raise TilesatError(f"this vulkan.gpuinfo.org report has no {key}")
