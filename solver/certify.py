@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from math import inf
 
 import attrs
 import z3
 
 from .access import Deadline, exclusive
+from .bitvectors import BitVectors
 from .blocking import number_in
-from .bridge import free_symbols, to_z3
+from .bridge import free_symbols, term_of, to_z3
 from .check import to_value
+from .diagram import diagram
 from .domain import Domain
 from .engines import binding_formulas
-from .errors import UndecidedError
-from .factor import Factor, Interval
-from .problem import Knob, Problem, Values
+from .intervals import Intervals, isolate
+from .problem import Problem, Values
 from .space import Space
-from .term import Term, and_, eq, or_, variable
-
-MOST_ROWS = 2**20  # of one factor
+from .term import Node, Term, and_, conjuncts, names_of, nodes_of, variable
 
 
 @attrs.frozen
@@ -32,13 +32,18 @@ class Certificate:
 
 @exclusive
 def certify(problem: Problem, space: Space, *, timeout: float | None = None) -> Certificate:
-    """z3 is given the rules' own formulas and the listed rows: nothing that the engine has inferred."""
+    """z3 is given the rules and the listed rows: nothing that the engine has inferred.
+
+    Each half is tried over bit-vectors. What that leaves open, the integers settle.
+    """
     deadline = Deadline(timeout)
-    knobs = {knob.name: knob for knob in problem.knobs}
     rules = z3.And(binding_formulas(problem))
-    listed = to_z3(and_(*[_diagram(factor, knobs) for factor in space.factors]))
-    invalid = _invalid(problem, rules, listed, deadline)
-    missing = _model(deadline, rules, z3.Not(listed))
+    listed = diagram(space, set(space.names))
+    invalid = missing = None
+    if not _bits_prove_sound(space, conjuncts([term_of(rules)]), deadline):
+        invalid = _invalid(problem, rules, to_z3(listed), deadline)
+    if not _bits_prove_complete(space, rules, listed, deadline):
+        missing = _model(deadline, rules, z3.Not(to_z3(listed)))
     return Certificate(*[None if found is None else _config(problem, found) for found in (invalid, missing)])
 
 
@@ -77,40 +82,58 @@ def _config(problem: Problem, model: z3.ModelRef) -> Values:
     }
 
 
-def _diagram(factor: Factor, knobs: Mapping[str, Knob]) -> Term:
-    """That a config is one of the factor's rows, as a decision diagram: equal endings are shared."""
-    if not factor.count:
+def _bits_prove_sound(space: Space, constraints: Sequence[Term], deadline: Deadline) -> bool:
+    """Each constraint is held against the listed values of its own knobs alone, which are far fewer."""
+    listed = _listed_bounds(space)
+    by_names: dict[frozenset[str], list[Term]] = {}
+    for constraint in constraints:
+        by_names.setdefault(names_of(constraint), []).append(constraint)
+    if not all(names <= listed.keys() for names in by_names):
         return False
-    if isinstance(factor, Interval):
-        return factor.domain.holds(variable(factor.names[0]))
-    if factor.count > MOST_ROWS:
-        raise UndecidedError(
-            f"the knobs {', '.join(factor.names)} have {factor.count:,} combinations, and at most "
-            f"{MOST_ROWS:,} can be certified: pin or bound some of them"
-        )
-    rows = zip(*[factor.columns[name].tolist() for name in factor.names], strict=True)
-    endings: dict[tuple[int, ...], Term] = dict.fromkeys(rows, True)
-    for name in reversed(factor.names):
-        endings = _one_knob_earlier(endings, knobs[name])
-    return endings.get((), True)
+    for names, alike in by_names.items():
+        bits, rule = BitVectors(listed), and_(*alike)
+        if not bits.can_state(rule):
+            return False
+        if _has_model(bits, deadline, bits.may_hold(diagram(space, names)), bits.may_fail(rule)):
+            return False
+    return True
 
 
-def _one_knob_earlier(endings: Mapping[tuple[int, ...], Term], knob: Knob) -> dict[tuple[int, ...], Term]:
-    """From what may follow each beginning of a row, what may follow it less its last value."""
-    branches: dict[tuple[int, ...], dict[Term, list[int]]] = {}
-    for beginning, ending in endings.items():
-        branches.setdefault(beginning[:-1], {}).setdefault(ending, []).append(beginning[-1])
-    shared: dict[object, Term] = {}
-    earlier = {}
-    for beginning, values in branches.items():
-        key = tuple((ending, tuple(numbers)) for ending, numbers in values.items())
-        if key not in shared:
-            shared[key] = or_(*[and_(_among(knob, numbers), ending) for ending, numbers in key])
-        earlier[beginning] = shared[key]
-    return earlier
+def _bits_prove_complete(space: Space, rules: z3.BoolRef, listed: Term, deadline: Deadline) -> bool:
+    """First over the integers, that no valid config lies outside some bounds; then within them."""
+    rule = term_of(rules)
+    if any(node.op == "opaque" for node in nodes_of([rule])):
+        return False
+    bounds = _likely_bounds(space, conjuncts([rule]))
+    bits = BitVectors(bounds)
+    if not bits.can_state(rule) or not bits.can_state(listed):
+        return False
+    integers = sorted({node.data for node in nodes_of([rule, listed]) if node.op == "int"})
+    for name in integers:
+        if _model(deadline, rules, z3.Not(to_z3(bounds[name].holds(variable(name))))) is not None:
+            return False
+    return not _has_model(bits, deadline, bits.may_hold(rule), bits.may_fail(listed))
 
 
-def _among(knob: Knob, numbers: tuple[int, ...]) -> Term:
-    if knob.boolean:
-        return or_(*[eq(variable(knob.name, boolean=True), bool(number)) for number in numbers])
-    return Domain.of(numbers).holds(variable(knob.name))
+def _has_model(bits: BitVectors, deadline: Deadline, *formulas: z3.BoolRef) -> bool:
+    solver = z3.SolverFor("QF_BV")
+    solver.add(*formulas, *bits.within)
+    return deadline.decide(solver)
+
+
+def _listed_bounds(space: Space) -> dict[str, Domain]:
+    numbers = {name: factor.distinct(name) for factor in space.factors if space for name in factor.names}
+    return {name: Domain(values[0], values[-1]) for name, values in numbers.items()}
+
+
+def _likely_bounds(space: Space, constraints: Sequence[Term]) -> dict[str, Domain]:
+    """A guess, for z3 to prove. Bounds that the rules spell out are the easiest, though they are wider."""
+    bounds = {name: Domain() for term in constraints for name in names_of(term)}
+    bounds |= {k.name: Domain(0, 1) if k.boolean else Domain() for k in space.problem.knobs}
+    for constraint in constraints:
+        if isinstance(constraint, Node) and len(constraint.names) == 1:
+            (name,) = constraint.names
+            low, high = isolate(constraint, name, Intervals(bounds))
+            spelled = bounds[name].between(-inf if low is None else low, inf if high is None else high)
+            bounds[name] = spelled if spelled.size else bounds[name]
+    return bounds | {name: ends for name, ends in _listed_bounds(space).items() if bounds[name].size == inf}

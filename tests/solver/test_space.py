@@ -7,9 +7,12 @@ import attrs
 import numpy as np
 import pytest
 import z3
-from random_formulas import random_problem, rows
+from random_formulas import brute_force, random_problem, rows
 
+from tilesat.solver.bitvectors import BitVectors
+from tilesat.solver.bridge import free_symbols, term_of
 from tilesat.solver.certify import Certificate, certify
+from tilesat.solver.domain import Domain
 from tilesat.solver.errors import TilesatError
 from tilesat.solver.factor import Stored
 from tilesat.solver.formulas import problem_from_formulas
@@ -133,3 +136,20 @@ def test_certify_proves_a_listing_and_refutes_a_wrong_one(seed):
         assert certificate(valid[1:]) == Certificate(missing=space[0])
     for wrong in [point for point in itertools.product(*box.values()) if point not in valid][:1]:
         assert certificate([*valid, wrong]) == Certificate(invalid=dict(zip(space.names, wrong, strict=True)))
+
+
+@pytest.mark.parametrize("seed", range(500, 540))
+def test_bit_vectors_mean_what_the_integers_mean(seed):
+    formulas, box = random_problem(seed)
+    rule, models = term_of(z3.And(formulas)), brute_force(formulas, box)
+    bits = BitVectors({str(knob): Domain(values[0], values[-1]) for knob, values in box.items()})
+    assert bits.can_state(rule)
+    may_hold, may_fail = bits.may_hold(rule), bits.may_fail(rule)
+    symbols = {symbol.name(): symbol() for symbol in free_symbols([may_hold])}
+    for point in itertools.product(*box.values()):
+        pins = [
+            (symbols[str(knob)], symbols[str(knob)].sort().cast(value))
+            for knob, value in zip(box, point, strict=True)
+            if str(knob) in symbols
+        ]
+        assert z3.is_true(z3.simplify(z3.substitute(may_hold if point in models else may_fail, *pins)))
