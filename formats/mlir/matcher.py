@@ -91,7 +91,7 @@ class Matcher:
         sizes = {loop: size for loop, size in fixed if size is not None}
         if free := [name for at, name in enumerate(outline.names) if at not in sizes]:
             raise UnsupportedError(
-                f"its matcher leaves the size of {', '.join(free)} open: give the model's dump beside the spec"
+                f"its matcher leaves the size of {', '.join(free)} open: give a dump beside the spec"
             )
         if not all(1 <= size <= MAX_DIMENSION for size in sizes.values()):
             raise UnsupportedError(f"its matcher asks for a size outside 1 to {MAX_DIMENSION:,}")

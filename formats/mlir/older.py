@@ -18,6 +18,11 @@ _RENAMED = {
 }
 _COUNTS = ("subgroup_m_count", "subgroup_n_count")
 _OPTIONS = "gpu_pipeline_options"
+_REORDERINGS = (
+    ("no_reorder_workgroups", None, "None"),
+    ("reorder_workgroups", "none", "None"),
+    ("reorder_workgroups", "transpose", "Transpose"),
+)
 
 
 def older_pipeline(name: str) -> tuple[str, str]:
@@ -130,6 +135,11 @@ class _Draft:
             self._move(
                 *(("options", _OPTIONS, key) for key in ("prefetch_shared_memory", "prefetch_num_stages"))
             )
+        for key, value, strategy in _REORDERINGS:
+            if self.options.get(key, 0) == value and _OPTIONS not in self.options:
+                settings["reorder_workgroups_strategy"] = Attribute("", strategy)
+                del self.options[key]
+                self._move(("options", key), ("options", _OPTIONS, "reorder_workgroups_strategy"))
         if settings != given.settings:
             self.options[_OPTIONS] = attrs.evolve(given, settings=settings)
 

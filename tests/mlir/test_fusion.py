@@ -1,0 +1,113 @@
+"""What shares an op's kernel."""
+
+import pytest
+from mlir.samples import FILL, MATMUL, edited, entries, entry, function, generic
+
+from tilesat.encodings.op import Operand
+
+M, N = ((0, 1),), ((1, 1),)
+WHOLE = "64x128xf32"
+ADD, EXP = "%y = arith.addf %a, %b : f32", "%y = math.exp %a : f32"
+
+
+def elementwise(result, *inputs, body=ADD, out=("i,j", WHOLE)):
+    operands = [(each, "i,j", WHOLE) if isinstance(each, str) else each for each in inputs]
+    return generic(result, "i,j", operands, ("%empty", *out), body)
+
+
+def after_matmul(*lines, dispatch=False):
+    return entries(function(FILL, MATMUL, *lines, dispatch=dispatch))[0]
+
+
+BIAS = elementwise("%biased", "%sum", ("%bias", "j", "128xf32"))
+WIDEN = generic(
+    "%bias", "i", [("%half", "i", "128xf16")], ("%e", "i", "128xf32"), "%y = arith.extf %a : f16 to f32"
+)
+both = pytest.mark.parametrize("dispatch", [False, True])
+
+
+def test_an_op_without_a_fill_accumulates():
+    assert entry(function(MATMUL)).op.accumulates
+    assert not after_matmul().op.accumulates
+
+
+@both
+def test_a_chain_of_consumers_is_one_epilogue(dispatch):
+    narrow = elementwise("%r", "%biased", body="%y = arith.truncf %a : f32 to f16", out=("j,i", "128x64xf16"))
+    epilogue = after_matmul(BIAS, narrow, dispatch=dispatch).op.epilogue
+    assert epilogue.inputs == (Operand("f32", (N,)),)
+    assert epilogue.result == Operand("f16", (N, M))
+    assert epilogue.body == ("arith.addf", "arith.truncf")
+
+
+@both
+def test_what_computes_another_input_joins_the_epilogue(dispatch):
+    epilogue = entry(function(WIDEN, FILL, MATMUL, BIAS, dispatch=dispatch)).op.epilogue
+    assert epilogue.inputs == (Operand("f16", (N,)),)
+    assert sorted(epilogue.body) == ["arith.addf", "arith.extf"]
+
+
+def test_a_broadcast_bias_is_read_as_a_vector():
+    broadcast = (
+        f"%wide = linalg.broadcast ins(%v : tensor<64xf32>) outs(%e : tensor<{WHOLE}>) dimensions = [1]"
+    )
+    assert after_matmul(broadcast, elementwise("%r", "%sum", "%wide")).op.epilogue.inputs == (
+        Operand("f32", (M,)),
+    )
+
+
+@both
+def test_an_epilogue_may_fork_and_join(dispatch):
+    lines = elementwise("%gate", "%sum", body=EXP), elementwise("%r", "%sum", "%gate")
+    epilogue = after_matmul(*lines, dispatch=dispatch).op.epilogue
+    assert (epilogue.inputs, epilogue.body) == ((), ("math.exp", "arith.addf"))
+
+
+def test_a_result_with_another_use_ends_the_kernel():
+    lines = BIAS, elementwise("%r", "%biased", body=EXP), f"test.use %biased : tensor<{WHOLE}>"
+    assert after_matmul(*lines).op.epilogue.body == ("arith.addf",)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([FILL, MATMUL, BIAS, elementwise("%r", "%sum", body=EXP)], "more than one elementwise result"),
+        ([FILL, MATMUL, edited(MATMUL, "%sum", "%again")], "a second reduction"),
+        (
+            [generic("%lhs", "i,k", [("%x", "i,k", "64x32xf32")], ("%e", "i,k", "64x32xf32"), EXP), MATMUL],
+            "a fused producer",
+        ),
+        (["%lhs = tensor.pad %x low[1, 0] high[1, 0] : tensor<62x32xf32>", MATMUL], "tensor.pad"),
+        ([MATMUL, elementwise("%r", "%sum", body="%y = tensor.extract %t[] : tensor<f32>")], "elementwise"),
+    ],
+)
+def test_a_dispatch_with_more_in_it_is_not_read_as_a_bare_matmul(lines, cause):
+    found = entry(function(*lines, dispatch=True))
+    assert found.op is None
+    assert cause in found.unsupported
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "%rhs = linalg.transpose ins(%w : tensor<128x32xf32>) outs(%e : tensor<32x128xf32>) permutation = [1, 0]",
+            MATMUL,
+        ],
+        [
+            f"%init = linalg.broadcast ins(%v : tensor<128xf32>) outs(%e : tensor<{WHOLE}>) dimensions = [0]",
+            MATMUL,
+        ],
+        [MATMUL, edited(MATMUL, "%sum", "%up"), elementwise("%r", "%sum", "%up")],
+        [
+            MATMUL,
+            "%flat = tensor.collapse_shape %sum [[0, 1]]",
+            generic("%r", "i", [("%flat", "i", "8192xf32")], ("%e", "i", "8192xf32"), EXP),
+        ],
+    ],
+    ids=["transposed input", "computed init", "gated unit", "reshaped result"],
+)
+def test_what_only_the_compiler_can_settle_asks_for_the_dump(lines):
+    found = entries(function(*lines))
+    assert found
+    assert all(each.op is None and "the dump" in each.unsupported for each in found)

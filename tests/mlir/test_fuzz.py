@@ -1,0 +1,79 @@
+"""Damaged files give a result or a TilesatError, and nothing else."""
+
+import random
+import re
+from contextlib import suppress
+
+import pytest
+from mlir.samples import DUMP, PROGRAM, SPEC, entries
+
+import tilesat
+from tilesat.formats.mlir.module import module_text
+from tilesat.formats.op_name import op_name, parse_op_name
+from tilesat.inputs import loads
+from tilesat.solver.errors import TilesatError
+
+PIECE = re.compile(r"\s+|\d+|[#%@!]?[A-Za-z_][\w.]*|.")
+ODD = [
+    "0",
+    "-1",
+    "1",
+    "3",
+    str(2**63),
+    "9" * 5000,
+    "?",
+    "*",
+    "\0",
+    "é",
+    "٣",
+    "²",
+    '"',
+    "//",
+    "[]",
+    "{}",
+    "<>",
+    "()",
+]
+CONVOLUTION = module_text(
+    parse_op_name("conv_2d_nhwc_hwcf_2x8x8x16x3x3x4_f32", stride=2), entries(PROGRAM)[0].config
+)
+TEXTS = {"program": PROGRAM, "dump": DUMP, "spec": SPEC, "convolution": CONVOLUTION}
+
+
+def damaged(text, generator):
+    """Most changes keep the brackets balanced, so that they get past the outline."""
+    pieces = PIECE.findall(text)
+    words = [at for at, piece in enumerate(pieces) if piece.strip() and piece not in "()[]{}<>"]
+    for _ in range(generator.randint(1, 3)):
+        at = generator.choice(words) if generator.random() < 0.9 else generator.randrange(len(pieces))
+        other = pieces[generator.choice(words)]
+        pieces[at] = generator.choice(["", other, generator.choice(ODD), f"{pieces[at]}, {pieces[at]}"])
+    return "".join(pieces)
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_damaged_files(name):
+    generator, read = random.Random(name), 0
+    for _ in range(200):
+        with suppress(TilesatError):
+            tilesat.verify(loads(damaged(TEXTS[name], generator), source="a.mlir"), target="ampere@vulkan")
+            read += 1
+    assert 10 < read < 190
+
+
+def test_a_file_that_is_cut_inside_its_function_is_never_read():
+    for end in range(PROGRAM.index("%zero"), PROGRAM.rindex("}"), 5):
+        with pytest.raises(TilesatError, match=r"test\.mlir:\d+:\d+: "):
+            entries(PROGRAM[:end])
+
+
+def test_damaged_op_names():
+    generator, read = random.Random(0), 0
+    for _ in range(2000):
+        pieces = re.findall(r"\d+|[a-z]+|.", "batch_matmul_4x256x512x128_f16xf16xf32")
+        pieces[generator.randrange(len(pieces))] = generator.choice([*ODD, *pieces, ""])
+        with suppress(TilesatError):
+            op = parse_op_name("".join(pieces))
+            assert parse_op_name(op_name(op)) == op
+            read += 1
+    assert read > 100
