@@ -57,7 +57,8 @@ def copy_layout(tiling: Tiling, name: str, operand: Operand, copied: z3.BoolRef)
             vectors, left = v[f"vectors {at}"], v[f"threads {at}"]
             if len(lines) == 1 and vectors and left and vectors % left and left % vectors:
                 lines.append(
-                    f"in vectors of {v['vector']}, {loop} has {vectors:,} to copy and {left:,} threads to do it: "
+                    f"in vectors of {v['vector']}, {loop} has {vectors:,} to copy and "
+                    f"{left:,} threads to do it: "
                     "one of the two must divide the other"
                 )
         return "\n".join(lines)
@@ -73,6 +74,9 @@ def copy_layout(tiling: Tiling, name: str, operand: Operand, copied: z3.BoolRef)
             "the vectors along each and the threads still left must divide one another. Otherwise IREE stops "
             'with "failed to derive layout for promoted read-like op".'
         ),
-        source="IREE 3.14 on CUDA and HIP: GPUVectorAlloc.cpp, getDerivedThreadLayout in GPUNestedLayoutUtils.cpp",
+        source=(
+            "IREE 3.14 on CUDA and HIP: GPUVectorAlloc.cpp, "
+            "getDerivedThreadLayout in GPUNestedLayoutUtils.cpp"
+        ),
         follows=("positive-size", "workgroup-subgroups", "tile-holds-intrinsics", "tile-divides-loop"),
     )

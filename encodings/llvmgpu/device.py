@@ -33,7 +33,9 @@ def pipeline_takes(pipeline: str, takes: Callable[[Intrinsic], bool], *, instead
         id="intrinsic-pipeline",
         kind=Kind.COMPILER,
         formula=chosen(takes),
-        message=f"{pipeline} cannot lay out the virtual intrinsic {{intrinsic}}: use {instead}, or a native one",
+        message=(
+            f"{pipeline} cannot lay out the virtual intrinsic {{intrinsic}}: use {instead}, or a native one"
+        ),
         reason=(
             "A VDMFMA spreads one row over two lanes, which VectorDistribute's layouts cannot express. "
             "Most VMFMAs give a lane several separate runs of an operand; TileAndFuse splits such an operand "
@@ -101,7 +103,10 @@ def _intrinsic_rules(op: Op, target: Target) -> Iterator[Rule]:
         formula=z3.Int("subgroup_size") == property_of_chosen("subgroup_size"),
         shows={"lanes": property_of_chosen("subgroup_size")},
         message="the subgroup size is {subgroup_size:,}, but {intrinsic} is laid out over {lanes} lanes",
-        reason="IREE has one layout per intrinsic: 64 lanes for MFMA, 32 for the rest, even where a device runs both.",
+        reason=(
+            "IREE has one layout per intrinsic: 64 lanes for MFMA, 32 for the rest, "
+            "even where a device runs both."
+        ),
         source="IREE 3.14 on gfx1100: getIntrinsicSubgroupSize in IREEGPUAttrs.cpp",
         follows=("intrinsic-offered", "subgroup-size-offered"),
     )

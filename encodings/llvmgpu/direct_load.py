@@ -67,7 +67,9 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
         kind=Kind.CONTRACT,
         formula=z3.Implies(direct, z3.Not(z3.Bool("bank_padding"))),
         message="direct loads need no_reduce_shared_memory_bank_conflicts = true",
-        reason="A direct load fills one contiguous stretch of shared memory, and a swizzle needs a flat buffer.",
+        reason=(
+            "A direct load fills one contiguous stretch of shared memory, and a swizzle needs a flat buffer."
+        ),
         source="setMatmulLoweringConfig in IREE's ConfigUtils.cpp; compile errors with IREE 3.14 on gfx950",
     )
 
@@ -98,13 +100,15 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
         )
         yield modelled(
             z3.Implies(kept, _shared_equally(tiling, operand)),
-            f"direct loads are modelled for 1, 2, 4, 8 or 16 subgroups that get equal shares of the {side} tile",
+            "direct loads are modelled for 1, 2, 4, "
+            f"8 or 16 subgroups that get equal shares of the {side} tile",
         )
         if not _rows_are_intrinsic(tiling, operand):
             row = tiling.axes[operand.loops[-1]]
             yield modelled(
                 z3.Implies(direct, row.extent == 1),
-                f"{row.name.upper()} is innermost in the {side}, so direct loads are modelled only with {row.knob} = 1",
+                f"{row.name.upper()} is innermost in the {side}, "
+                f"so direct loads are modelled only with {row.knob} = 1",
             )
         along_k = operand.loops[-1] == op.positions("k")[-1]
         wide = chosen(
@@ -119,13 +123,15 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
                 + ("{intrinsic} reads it in other runs" if along_k else "K is not its innermost dimension")
                 + ": load it without the swizzle"
             ),
-            reason="Each read of a swizzled buffer must be one whole run, or IREE cannot resolve the swizzle.",
+            reason=(
+                "Each read of a swizzled buffer must be one whole run, or IREE cannot resolve the swizzle."
+            ),
             source="IREE 3.14 on gfx950: ResolveSwizzleHints.cpp",
         )
 
 
 def _shared_equally(tiling: Tiling, operand: Operand) -> z3.BoolRef:
-    """IREE halves the subgroups until each has whole transfers, then deals out dimensions, outermost first."""
+    """IREE halves the subgroups until each has whole transfers, then deals out dimensions in order."""
     tile = tiling.tile_of(operand)
     transfers = product(tile) / TRANSFER
     loaders = z3.IntVal(1)

@@ -59,22 +59,26 @@ def _spelling_rules(op: Op) -> Iterator[Part]:
             yield spelled(
                 "reduction-tile-on-reduction-loop",
                 f"reduction_{name}",
-                f"{name.upper()} is a parallel loop, but has a reduction tile of {{reduction_{name}:,}}: make it 0",
-                "Reduction tiles are steps that one workgroup takes in turn, so only a reduction loop has one.",
+                f"{name.upper()} is a parallel loop, "
+                f"but has a reduction tile of {{reduction_{name}:,}}: make it 0",
+                "Reduction tiles are steps that one workgroup takes in turn, "
+                "so only a reduction loop has one.",
                 VERIFIER,
             )
         else:
             yield spelled(
                 "workgroup-tile-on-parallel-loop",
                 f"workgroup_{name}",
-                f"{name.upper()} is a reduction loop, but has a workgroup tile of {{workgroup_{name}:,}}: make it 0",
+                f"{name.upper()} is a reduction loop, "
+                f"but has a workgroup tile of {{workgroup_{name}:,}}: make it 0",
                 "Workgroups share out the result, so only a parallel loop has a workgroup tile.",
                 VERIFIER,
             )
     yield spelled(
         "promoted-operand",
         "stray_promoted_operand",
-        "promote_operands names operand {stray_promoted_operand:,}; there are 0 (lhs), 1 (rhs) and 2 (result)",
+        "promote_operands names operand {stray_promoted_operand:,}; there are 0 (lhs), "
+        "1 (rhs) and 2 (result)",
         "IREE crashes on an operand that the op does not have.",
         "IREE 3.14 on CUDA and HIP: GPUPromoteMatmulOperands.cpp",
         Kind.COMPILER,
@@ -89,7 +93,8 @@ def _spelling_rules(op: Op) -> Iterator[Part]:
     yield spelled(
         "intrinsic-attribute",
         "wrong_intrinsic_attribute",
-        "{intrinsic} is in the wrong attribute: VMFMA and VDMFMA go in virtual_mma_layout, the rest in mma_layout",
+        "{intrinsic} is in the wrong attribute: VMFMA and VDMFMA go in virtual_mma_layout, "
+        "the rest in mma_layout",
         "Each of the two attributes parses only its own intrinsics.",
         "IREE's IREEGPUAttrs.td",
     )
@@ -134,7 +139,7 @@ class Reader:
         return integers(self.config.lowering.get(key, ()), key)
 
     def entries(self, key: str) -> Iterator[tuple[int, int, Place]]:
-        """For each loop: its position, its entry in a list of tiles (0 if left out), and the place of that."""
+        """For each loop: its position, its entry in a list of tiles (0 if left out), and where that is."""
         listed = self.integers(key)
         for at in range(len(self.op.loops)):
             if at < len(listed):

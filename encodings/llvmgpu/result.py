@@ -18,12 +18,12 @@ CONVERT = "convert_acc_gemm"
 
 
 def _in_place(op: Op) -> z3.BoolRef:
-    """Whether the intrinsics start from the existing tensor, rather than from zeros with an addition after."""
+    """Whether the intrinsics start from the existing tensor, not from zeros with an addition after."""
     return z3.Not(z3.Bool(CONVERT)) if op.accumulates else z3.BoolVal(False)
 
 
 def _one_vector_each(tiling: Tiling) -> z3.BoolRef:
-    """Whether each thread copies one vector of the result, so that IREE fuses the copy with the intrinsics."""
+    """Whether each thread copies one vector of the result. IREE then fuses copy and intrinsics."""
     return tiling.result_elements * bits(tiling.op.out.element) <= VECTOR_BITS * z3.Int("workgroup_x")
 
 

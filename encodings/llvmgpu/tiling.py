@@ -1,4 +1,4 @@
-"""How a config divides an op among workgroups, subgroups and intrinsics, and the rules that both pipelines share."""
+"""How a config divides an op among workgroups, subgroups and intrinsics: what both pipelines share."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -147,7 +147,9 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
         id="prefetch-stages",
         kind=Kind.CONTRACT,
         formula=z3.Int("prefetch_stages") >= 0,
-        message="prefetch_num_stages is {prefetch_stages:,}; it cannot be negative, and 0 turns prefetching off",
+        message=(
+            "prefetch_num_stages is {prefetch_stages:,}; it cannot be negative, and 0 turns prefetching off"
+        ),
         reason="The number of stages is a count.",
         source="IREE's #iree_gpu.pipeline_options",
     )
@@ -167,7 +169,10 @@ def whole_intrinsics(axis: Axis) -> Rule:
             f"{axis.knob} is {{{axis.knob}:,}}, which is not a multiple of the {{native}} elements "
             f"that {{intrinsic}} covers along {axis.name.upper()}"
         ),
-        reason="A tile is computed by whole intrinsics. IREE compiles a partial one, at times into wrong numbers.",
+        reason=(
+            "A tile is computed by whole intrinsics. IREE compiles a partial one, "
+            "at times into wrong numbers."
+        ),
         source=f"{SMT_SOURCE}; wrong results on an H100 with IREE 3.14",
         follows=("positive-size", "intrinsic-types"),
     )
@@ -189,7 +194,8 @@ def _subgroups_fill_workgroup(tiling: Tiling) -> Rule:
             "of {subgroup_size:,} threads make {needed:,}"
         ),
         reason=(
-            "Each subgroup computes its own part of the tile. With too few threads, parts are never computed; "
+            "Each subgroup computes its own part of the tile. With too few threads, "
+            "parts are never computed; "
             "with any other number, TileAndFuse moves the accumulator into shared memory."
         ),
         source=f"{SMT_SOURCE}; wrong results on an H100 with IREE 3.14",

@@ -88,7 +88,10 @@ def _divides_loop(axis: Axis) -> Rule:
         id="tile-divides-loop",
         kind=Kind.CONTRACT,
         formula=axis.size % axis.extent == 0,
-        message=f"{loop} = {{{loop}:,}} is not a multiple of {axis.knob} = {{{axis.knob}:,}}; only TileAndFuse pads",
+        message=(
+            f"{loop} = {{{loop}:,}} is not a multiple of {axis.knob} = {{{axis.knob}:,}}; "
+            "only TileAndFuse pads"
+        ),
         reason="Layouts need tiles of one static shape. A last, partial tile makes the shape dynamic.",
         source=SMT_SOURCE,
         follows=("positive-size",),
@@ -158,7 +161,10 @@ def _basis_rules(op: Op) -> Part:
                         id="subgroups-on-parallel-loop",
                         kind=Kind.CONTRACT,
                         formula=z3.Int(f"subgroups_{name}") == 1,
-                        message=f"{name.upper()} is a reduction loop, but has {{subgroups_{name}:,}} subgroups: make it 1",
+                        message=(
+                            f"{name.upper()} is a reduction loop, "
+                            f"but has {{subgroups_{name}:,}} subgroups: make it 1"
+                        ),
                         reason="Nothing adds up the partial sums of subgroups that share a reduction loop.",
                         source=SMT_SOURCE,
                     )
@@ -187,7 +193,7 @@ def _read(op: Op, config: Config) -> Reading:
         elif index in mapping[:at]:
             reader.put("repeated_basis_index", index, *place, 1, at)
             sound = False
-    # Under a broken mapping the counts are taken in order, as most likely meant, so that no other rule echoes it.
+    # Under a broken mapping the counts are taken in order, as likely meant, so that no other rule echoes it.
     for name, index in zip(op.names, mapping if sound else range(len(op.loops)), strict=True):
         if index < len(counts):
             reader.put(f"subgroups_{name}", counts[index], *place, 0, index)
