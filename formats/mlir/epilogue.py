@@ -44,6 +44,8 @@ def read_epilogue(flow: Dataflow, root: Operation, op: Op) -> tuple[Epilogue | N
             raise
         if not waiting:
             found = Epilogue(tuple(reader.inputs), result, tuple(reader.body)), list(reader.operations)
+        if not flow.users[consumer]:
+            break
         waiting.update(flow.users[consumer])
     return found
 

@@ -225,9 +225,7 @@ def _operands(
         texts = [part.source[name.span] for name in names]
         if len(texts) != len(types) or not all(text.startswith("%") for text in texts):
             cause = f"expected the operands of {operation.name}, ':' and a type for each"
-            raise part.source.error(
-                [*names, operation][0].span.start if names else operation.name_span.start, cause
-            )
+            raise part.source.error((names[0].span if names else operation.name_span).start, cause)
         return tuple(
             Value(t.partition("#")[0], read_type(part, n)) for t, n in zip(texts, types, strict=True)
         )

@@ -8,6 +8,7 @@ import attrs
 
 from ...solver.errors import UnsupportedError
 from .config import ConfigReader
+from .context import in_context
 from .entry import Entry, Site
 from .linalg import check_multiply_accumulate, is_structured, read_structured
 from .matcher import GROUPS, Bound, Matcher
@@ -82,7 +83,7 @@ def _entry(
     reader = ConfigReader(part)
     fields: dict[str, Any] = {}
     try:
-        fields["op"] = matcher.op()
+        fields["op"] = in_context(part, sequence, matcher.op())
     except UnsupportedError as error:
         fields["unsupported"] = str(error)
     try:

@@ -156,5 +156,6 @@ class _Draft:
             widths = [ELEMENT.match(element.lower()) for element in (first, last)]
             if widths[0] and widths[1] and int(widths[0][1]) < int(widths[1][1]):
                 first, last = last, first
-            name = f"{'WMMAR3' if unit == 'WMMA' else unit}_{first}_{shape}_{last}"
-            self.lowering["mma_kind"] = attrs.evolve(kind, keyword=name)
+            if (unit, shape) == ("WMMA", "16x16x16"):  # those of other shapes are gfx1250's, and current
+                unit = "WMMAR3"
+            self.lowering["mma_kind"] = attrs.evolve(kind, keyword=f"{unit}_{first}_{shape}_{last}")

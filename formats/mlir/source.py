@@ -39,6 +39,8 @@ class Source:
         self.splits: list[int] = []  # where each "// -----" stands
         # The text with spaces for all that means nothing, so that offsets hold for both.
         self.code = _IGNORED.sub(self._blank, text)
+        if (at := self.code.find("\0")) >= 0:
+            raise self.error(at, "a NUL character: the file is binary, or must be saved again as UTF-8")
 
     def _blank(self, match: re.Match[str]) -> str:
         found = match[0]
@@ -126,6 +128,4 @@ def span_of(token: Any) -> Span:
 def _stray(character: str) -> str:
     if character == '"':
         return "this string does not end on its line"
-    if character == "\0":
-        return "a NUL character: the file is binary, or must be saved again as UTF-8"
     return f"unexpected character {character!r}"

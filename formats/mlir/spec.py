@@ -13,6 +13,7 @@ from ...encodings.op import Op
 from ...solver.errors import TilesatError, UnsupportedError
 from ..op_name import op_name
 from .config import compilation_info
+from .context import context_text
 from .entry import Entry
 from .folding import as_dispatched
 from .matcher import group_sizes, kind_of
@@ -31,7 +32,7 @@ _HEADER = """\
 
 def write_spec(configured: Sequence[tuple[Entry | Op, Config]]) -> str:
     """A transform-dialect spec that gives each op its config."""
-    configs: dict[Op, Config] = {}
+    configs: dict[Op, tuple[Op, Config]] = {}
     for subject, config in configured:
         written, op = subject if isinstance(subject, Op) else subject.op, dispatched_op(subject)
         if written is None or written.loops != op.loops:
@@ -41,13 +42,13 @@ def write_spec(configured: Sequence[tuple[Entry | Op, Config]]) -> str:
                 "`iree-compile --compile-to=executable-configurations`"
             )
         # A matcher sees the op alone.
-        if configs.setdefault(attrs.evolve(op, accumulates=False, epilogue=None), config) != config:
+        if configs.setdefault(attrs.evolve(op, accumulates=False, epilogue=None), (op, config))[1] != config:
             raise TilesatError(
                 f"{op_name(op)}: a spec holds one config for a shape, and this one occurs with two: "
                 "choose an op with --op"
             )
     names = [f"@match_{at}_{op_name(op)}" for at, op in enumerate(configs)]
-    matchers = "".join(_matcher(name, *pair) for name, pair in zip(names, configs.items(), strict=True))
+    matchers = "".join(_matcher(name, *pair) for name, pair in zip(names, configs.values(), strict=True))
     pairs = ",\n".join(f"    {name} -> @apply_config" for name in names)
     body = f"""\
 transform.named_sequence @apply_config(%op: {_OP} {{transform.readonly}},
@@ -84,7 +85,7 @@ def _matcher(name: str, op: Op, config: Config) -> str:
     lines = "\n".join(_conditions(op))
     return f"""\
 transform.named_sequence {name}(%op: {_OP} {{transform.readonly}})
-    -> ({_OP}, {_PARAM}) {{
+    -> ({_OP}, {_PARAM}){context_text(op)} {{
 {indent(lines, "  ")}
   %config = transform.param.constant {compilation_info(config)} -> {_PARAM}
   transform.yield %op, %config : {_OP}, {_PARAM}

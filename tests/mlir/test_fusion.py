@@ -91,7 +91,8 @@ def test_a_dispatch_with_more_in_it_is_not_read_as_a_bare_matmul(lines, cause):
     "lines",
     [
         [
-            "%rhs = linalg.transpose ins(%w : tensor<128x32xf32>) outs(%e : tensor<32x128xf32>) permutation = [1, 0]",
+            "%rhs = linalg.transpose ins(%w : tensor<128x32xf32>) outs(%e : tensor<32x128xf32>) "
+            "permutation = [1, 0]",
             MATMUL,
         ],
         [

@@ -9,6 +9,7 @@ from mlir.samples import DUMP, PROGRAM, SPEC, entries
 
 import tilesat
 from tilesat.formats.mlir.module import module_text
+from tilesat.formats.mlir.spec import write_spec
 from tilesat.formats.op_name import op_name, parse_op_name
 from tilesat.inputs import loads
 from tilesat.solver.errors import TilesatError
@@ -38,6 +39,7 @@ CONVOLUTION = module_text(
     parse_op_name("conv_2d_nhwc_hwcf_2x8x8x16x3x3x4_f32", stride=2), entries(PROGRAM)[0].config
 )
 TEXTS = {"program": PROGRAM, "dump": DUMP, "spec": SPEC, "convolution": CONVOLUTION}
+TEXTS["written spec"] = write_spec([(entries(DUMP)[0], entries(DUMP)[0].config)])
 
 
 def damaged(text, generator):

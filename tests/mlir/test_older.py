@@ -18,7 +18,8 @@ DISTRIBUTED = (
 
 
 def today(lowering, translation, beside=""):
-    text = f"#iree_codegen.compilation_info<lowering_config = {lowering}, translation_info = {translation}{beside}>"
+    text = f"#iree_codegen.compilation_info<lowering_config = {lowering}, "
+    text += f"translation_info = {translation}{beside}>"
     return compilation_info(parse_compilation_info(text))
 
 
@@ -27,7 +28,8 @@ def today(lowering, translation, beside=""):
     [
         (
             TILES,
-            "<pipeline = SPIRVMatmulPromoteVectorize workgroup_size = [16, 8, 1], {pipeline_depth = 1, store_stage = 1}>",
+            "<pipeline = SPIRVMatmulPromoteVectorize workgroup_size = [16, 8, 1], "
+            "{pipeline_depth = 1, store_stage = 1}>",
         ),
         (
             TILES,
@@ -67,9 +69,23 @@ def test_an_mma_schedule_moves_into_the_lowering_config():
     translation = (
         "<LLVMGPUVectorDistribute workgroup_size = [256, 1, 1] subgroup_size = 64, {mma_schedule = "
         "#iree_gpu.mma_schedule<intrinsic = #iree_gpu.mma_layout<MFMA_F16_16x16x16_F32>, "
-        'subgroup_m_count = 1, subgroup_n_count = 4>, prefetch_shared_memory, reorder_workgroups = "transpose"}>'
+        "subgroup_m_count = 1, subgroup_n_count = 4>, prefetch_shared_memory, "
+        'reorder_workgroups = "transpose"}>'
     )
     assert today(TILES, translation) == DISTRIBUTED
+
+
+@pytest.mark.parametrize(
+    ("older", "current"),
+    [
+        ("WMMA_F16_16x16x16_F32", "WMMAR3_F32_16x16x16_F16"),
+        ("MFMA_I8_16x16x32_I32", "MFMA_I32_16x16x32_I8"),
+        ("WMMA_F32_16x16x32_F16", "WMMA_F32_16x16x32_F16"),
+    ],
+)
+def test_intrinsics_get_their_current_names(older, current):
+    config = parse_compilation_info(edited(DISTRIBUTED, "MFMA_F32_16x16x16_F16", older))
+    assert config.lowering["mma_kind"].keyword == current
 
 
 def test_todays_spelling_is_left_alone():

@@ -1,8 +1,9 @@
 """Tuning specs, read and written."""
 
+import attrs
 import pytest
 from command import records, tilesat_command
-from mlir.samples import DATA, PROGRAM, SPEC, edited, entries, entry, info
+from mlir.samples import DATA, DUMP, PROGRAM, SPEC, edited, entries, entry, info
 
 from tilesat.formats.mlir.config import parse_compilation_info
 from tilesat.formats.mlir.spec import dispatched_op, write_spec
@@ -88,6 +89,15 @@ def test_a_written_spec_matches_the_op_as_iree_folds_it(name, stride, seen):
     found = entry(write_spec([(op, CONFIG)]))
     assert op_name(op) == seen
     assert (found.op, found.config) == (op, CONFIG)
+
+
+def test_a_written_spec_keeps_what_surrounds_its_op():
+    op = attrs.evolve(entries(DUMP)[0].op, accumulates=True)
+    text = write_spec([(op, CONFIG)])
+    assert op.epilogue
+    assert entry(text).op == op
+    with pytest.raises(TilesatError, match="does not fit the op"):
+        entries(edited(text, "types = [f32]", "types = [f32, f32]"))
 
 
 def test_a_config_for_loops_that_iree_folds_is_refused():

@@ -16,6 +16,7 @@ pytest.importorskip("iree.compiler")
 
 FLAGS = {
     "ampere@vulkan": ["--iree-hal-target-device=vulkan", "--iree-vulkan-target=ampere"],
+    "rdna3@vulkan": ["--iree-hal-target-device=vulkan", "--iree-vulkan-target=rdna3"],
     "gfx942@hip": ["--iree-hal-target-device=hip", "--iree-rocm-target=gfx942"],
     "sm_80@cuda": ["--iree-hal-target-device=cuda", "--iree-cuda-target=sm_80"],
 }
@@ -94,8 +95,8 @@ def test_a_spec_made_from_a_dump_applies_and_is_valid(tmp_path, target, layer, f
 
 def test_a_spec_made_from_a_name_applies_to_the_folded_op(tmp_path):
     name = "conv_2d_nhwc_hwcf_1x28x28x128x3x3x128_f32"
-    spec = sampled_spec(tmp_path, name, "--stride", 2, "--target", "ampere@vulkan")
-    assert with_spec(layers("conv_stride_2"), "ampere@vulkan", spec).config == entry(spec.read_text()).config
+    spec = sampled_spec(tmp_path, name, "--stride", 2, "--target", "rdna3@vulkan")
+    assert with_spec(layers("conv_stride_2"), "rdna3@vulkan", spec).config == entry(spec.read_text()).config
 
 
 def test_a_repair_replaces_the_inline_config(tmp_path):
