@@ -15,7 +15,7 @@ from .workgroups import PUBLISHED, parallel_loops, size, tile
 # By how much a config's IC tile passes IC, as IREE's 4 does for an image's three channels.
 IC_EXCESS = "tile_ic_excess"
 MOST_ACCUMULATORS = 128
-NVIDIA_PRIVATE_BYTES = 16384
+NVIDIA_PRIVATE_BYTES = 15360  # the most that has been seen to work; 16,384 is refused
 
 # The named ops that IREE recognises in a generic one, by the loops that index the image and the filter.
 NHWC = ((0, 1, 4, 2, 5, 6), (4, 5, 6, 3))
@@ -150,7 +150,7 @@ def _private_memory(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str)
         formula=z3.Or(in_registers, used <= NVIDIA_PRIVATE_BYTES),
         shows={"used": used},
         message=(
-            f"each thread gets a private buffer of {{used:,}} B for its sums; NVIDIA's driver takes "
+            f"each thread gets a private buffer of {{used:,}} B for its sums; NVIDIA's driver takes up to "
             f"{NVIDIA_PRIVATE_BYTES:,} B: use smaller workgroup tiles{remedy and ', or ' + remedy}"
         ),
         reason=(

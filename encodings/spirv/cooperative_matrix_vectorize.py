@@ -78,12 +78,17 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     parts = []
     for target in targets:
         subgroup = launch.subgroup(target, targets)
+        # One subgroup has no one to share its inputs with.
+        shared = product(workgroups.workgroup_size()) > subgroup.size
+        inputs = _input_buffers(op, shared)
         parts.append(
             common
             + workgroups.device_rules(op, target, subgroup)
             + _subgroup_grid(op, subgroup)
             + matrices.device_rules(op, target)
-            + shared_memory(op, target, _buffers(op, subgroup))
+            + shared_memory(op, target, inputs + _accumulator_buffers(op))
+            + _whole_copies(op, inputs)
+            + _epilogue_barrier(op, shared)
             + availability(op, target, cooperative=True)
         )
     return assemble(_knobs(op, targets), targets, parts)
@@ -165,9 +170,8 @@ def _subgroup_grid(op: Op, subgroup: launch.Subgroup) -> Part:
     return Part(tuple(along(at, axis) for at, axis in axes(op).items()))
 
 
-def _buffers(op: Op, subgroup: launch.Subgroup) -> list[Buffer]:
-    """What SPIRVTileAndPromote.cpp promotes. One subgroup has no one to share its inputs with."""
-    shared = product(workgroups.workgroup_size()) > subgroup.size
+def _input_buffers(op: Op, shared: z3.BoolRef) -> list[Buffer]:
+    """What SPIRVTileAndPromote.cpp promotes."""
     depth = z3.Int("pipeline_depth")
     copies = z3.If(z3.And(workgroups.has_reduction_loop(op), depth > 0), depth + 1, 1)
 
@@ -176,8 +180,59 @@ def _buffers(op: Op, subgroup: launch.Subgroup) -> list[Buffer]:
         tiled = z3.Or([tile(op, at) < size(op, at) for at in operand.loops])
         return Buffer(name, operand, z3.If(z3.And(shared, tiled), copies, 0))
 
-    accumulator = [Buffer("acc", op.out, z3.IntVal(1))] if vectors.fused(op) else []
-    return [promoted("lhs", op.lhs), promoted("rhs", op.rhs), *accumulator]
+    return [promoted("lhs", op.lhs), promoted("rhs", op.rhs)]
+
+
+def _accumulator_buffers(op: Op) -> list[Buffer]:
+    """The matrices reach an epilogue through shared memory."""
+    return [Buffer("acc", op.out, z3.IntVal(1))] if vectors.fused(op) else []
+
+
+def _whole_copies(op: Op, inputs: list[Buffer]) -> Part:
+    def rule(name: str, row: z3.ArithRef, operand: Operand, copied: z3.BoolRef | bool) -> Rule:
+        lanes = vectors.per_copy(op, operand)
+        return Rule(
+            id="partial-copy",
+            kind=Kind.COMPILER,
+            formula=z3.Implies(copied, row % lanes == 0),
+            message=(
+                f"{name} is copied {lanes} {operand.element} at a time, and IREE 3.14 fails on a partial "
+                f"copy: make {row} = {{{row}:,}} a multiple of {lanes}"
+            ),
+            reason=(
+                "GPUDistributeSharedMemoryCopy.cpp gives each thread 128 bits of a row. A shorter rest gets "
+                "a dynamic size, which this pipeline cannot lower."
+            ),
+            source="IREE 3.14, compiled for ampere@vulkan and cdna1@vulkan",
+            follows=("positive-size", "native-multiple", "subgroup-grid", "extended-matrix-shape"),
+        )
+
+    rules = [rule(b.name, tile(op, b.operand.loops[-1]), b.operand, b.copies > 0) for b in inputs]
+    if epilogue := vectors.fused(op):
+        rows = dict.fromkeys((op.out.loops[-1], epilogue.result.loops[-1]))
+        rules += [rule("the result", tile(op, at), epilogue.result, True) for at in rows]
+    return Part(tuple(rules))
+
+
+def _epilogue_barrier(op: Op, shared: z3.BoolRef) -> Part:
+    if not vectors.fused(op):
+        return Part()
+    rule = Rule(
+        id="missing-barrier",
+        kind=Kind.COMPILER,
+        formula=shared,
+        message=(
+            "with one subgroup in a workgroup, IREE 3.14 lets the fused epilogue race with the stores of "
+            "the matrices: make a subgroup tile smaller than the workgroup's"
+        ),
+        reason=(
+            "The epilogue reads the sums from shared memory, each thread those that others have stored. "
+            "SPIRVTileAndPromote.cpp puts barriers around it only where it promotes the inputs."
+        ),
+        source="IREE 3.14, whose modules lack the barrier on every target; wrong at times on an H200",
+        follows=("positive-size", "subgroup-grid", "whole-subgroups"),
+    )
+    return Part((rule,))
 
 
 PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)

@@ -14,10 +14,10 @@ from ..terms import Part, assemble, ceil_div, product
 from . import lavapipe, threads, unrolling, vectors, workgroups
 from .notation import WORKGROUP, Notation
 from .shared_memory import Buffer, shared_memory
+from .vectors import per_copy
 from .workgroups import axes, level, parallel_loops, size, tile
 
 NAME = "MatmulPromoteVectorize"
-COPY_BITS = 128  # what one thread copies at a time
 
 
 def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
@@ -85,16 +85,10 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     return assemble(knobs, targets, parts)
 
 
-def _per_copy(op: Op, operand: Operand) -> int:
-    return COPY_BITS // vectors.kernel_bits(op, operand)
-
-
 def _promoted(op: Op) -> z3.BoolRef:
     """GPUTensorAlloc.cpp promotes both inputs, if the tiles are static and their rows are whole copies."""
     static = [size(op, at) % tile(op, at) == 0 for at in range(len(op.loops))]
-    whole = [
-        tile(op, operand.loops[-1]) % _per_copy(op, operand) == 0 for operand in (op.lhs, op.rhs, op.out)
-    ]
+    whole = [tile(op, operand.loops[-1]) % per_copy(op, operand) == 0 for operand in (op.lhs, op.rhs, op.out)]
     return z3.And(*static, *whole, z3.Sum([z3.If(tile(op, at) != 1, 1, 0) for at in parallel_loops(op)]) > 1)
 
 
@@ -113,7 +107,7 @@ def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:
     """IREE's canPerformVectorAccessUsingAllThreads: the threads fill the tile evenly, innermost first."""
     invocations = product(workgroups.workgroup_size())
     *outer, inner = (tile(op, at) for at in operand.loops)
-    covered = [inner / _per_copy(op, operand)]
+    covered = [inner / per_copy(op, operand)]
     for extent in reversed(outer):
         covered.append(covered[-1] * extent)
     even = covered.pop() % invocations == 0
@@ -125,7 +119,7 @@ def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:
 def _lavapipe_rules(op: Op, steps: vectors.Steps, promoted: z3.BoolRef, vector_copies: z3.BoolRef) -> Part:
     def scalar_copy(operand: Operand) -> z3.ArithRef:
         """Each axis of the workgroup walks one dimension of the tile, and x a whole copy at a time."""
-        lanes = z3.IntVal(_per_copy(op, operand))
+        lanes = z3.IntVal(per_copy(op, operand))
         *outer, inner = (tile(op, at) for at in operand.loops)
         extents = [inner / lanes, *reversed(outer)]
         shared = [*map(ceil_div, extents, workgroups.workgroup_size()), *extents[len(WORKGROUP) :]]

@@ -10,7 +10,7 @@ from ...targets.target import CooperativeMatrix, Target
 from ..elements import is_float
 from ..op import Op
 from ..terms import Part
-from .vectors import fused, kernel_element
+from .vectors import WIDE, fused, kernel_element, per_copy
 from .workgroups import bounded
 
 NATIVE = ("native_m", "native_n", "native_k")
@@ -127,6 +127,7 @@ def op_rules(op: Op) -> Part:
         ),
         "bf16 operands": "bf16" in _types(op),
         "both an initial value and a fused epilogue": op.accumulates and fused(op) is not None,
+        "an epilogue that sign-extends a narrow input to give a narrow result": _loses_signs(op),
     }
     rules = [
         Rule(
@@ -136,7 +137,8 @@ def op_rules(op: Op) -> Part:
             message=f"IREE 3.14 fails on cooperative matrices for an op with {cause}: use another pipeline",
             reason=(
                 "The conversion to MMA ops knows one form of contraction, no bf16, and one elementwise op "
-                "after it, as which adding the initial value counts. IREE's default config fails as well."
+                "after it, as which adding the initial value counts. That op moves 128 bits at a time, and so "
+                "meets the fault of sign-extension with any tile. IREE's default config fails as well."
             ),
             source="IREE 3.14, compiled for ampere@vulkan and rdna3@vulkan",
             follows=("native-matrix",),
@@ -147,6 +149,15 @@ def op_rules(op: Op) -> Part:
     if len(set(_types(op))) > 1:
         rules.append(_square_matrix())
     return sum((bounded(knob, LARGEST_NATIVE, "native-matrix") for knob in NATIVE), Part(tuple(rules)))
+
+
+def _loses_signs(op: Op) -> bool:
+    """The fault of sign-extension. Here the result's type, and no tile, sets the width of the vectors."""
+    epilogue = fused(op)
+    if not epilogue or "arith.extsi" not in epilogue.body or per_copy(op, epilogue.result) < WIDE:
+        return False
+    rows = (op.out.loops[-1:], epilogue.result.loops[-1:])
+    return any(each.element in ("i8", "i16") and each.loops[-1:] in rows for each in epilogue.inputs)
 
 
 def _square_matrix() -> Rule:

@@ -10,6 +10,7 @@ from ..elements import bits
 from ..op import Epilogue, Op, Operand
 from ..terms import Part
 
+COPY_BITS = 128  # what one thread copies to shared memory at a time
 WIDE = 8  # elements of 16 bits or fewer move this many at a time, as 32-bit words, wherever they divide
 
 # By loop, how much of it one thread covers in one step.
@@ -25,6 +26,10 @@ def kernel_element(op: Op, operand: Operand) -> str:
 
 def kernel_bits(op: Op, operand: Operand) -> int:
     return bits(kernel_element(op, operand))
+
+
+def per_copy(op: Op, operand: Operand) -> int:
+    return COPY_BITS // kernel_bits(op, operand)
 
 
 def fused(op: Op) -> Epilogue | None:
