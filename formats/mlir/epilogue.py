@@ -75,13 +75,12 @@ class _Reader:
         """Take in a user of results so far, with the ops that compute its other inputs. Gives its result."""
         structured, read = self._read(consumer)
         definitions = self._flow.definitions[consumer]
-        own = [
-            (each, self._results[definitions[n]]) for n, each in read if definitions.get(n) in self._results
-        ]
-        orders = {frozenset(zip(each.loops, given.indices, strict=False)) for each, given in own}
-        if len(orders) != 1 or not all(_is_permutation(each, structured) for each, _ in own):
+        own = [(name, each) for name, each in read if definitions.get(name) in self._results]
+        if not own or not all(_is_permutation(each, structured) for _, each in own):
             raise self._not_plain(consumer)
-        loops = dict(orders.pop())
+        loops, *others = (self._loops(consumer, each, self._results[definitions[name]]) for name, each in own)
+        if any(other != loops for other in others):
+            raise self._not_plain(consumer)
         self._add_inputs(consumer, [(n, _moved(each, loops)) for n, each in read])
         self._results[consumer] = _moved(structured.operands[-1], loops)
         return self._results[consumer]
@@ -100,10 +99,17 @@ class _Reader:
                 )
             if producer and self._joins(producer):
                 structured, read = self._read(producer)
-                loops = dict(zip(structured.operands[-1].loops, operand.indices, strict=True))
+                loops = self._loops(producer, structured.operands[-1], operand)
                 waiting += [(producer, each, _moved(moved, loops)) for each, moved in read]
             elif self._dispatched or not (producer and is_uniform(self._flow, producer)):
                 self.inputs.append(operand)
+
+    def _loops(self, operation: Operation, own: Operand, known: Operand) -> dict[int, Index]:
+        """The root's index for each loop of the op, from one tensor as both index it."""
+        if len(own.indices) != len(known.indices):
+            cause = f"a tensor has {len(own.indices)} dimensions here, and {len(known.indices)} elsewhere"
+            raise self._flow.part.source.error(operation.name_span.start, cause)
+        return dict(zip(own.loops, known.indices, strict=True))
 
     def _joins(self, producer: Operation) -> bool:
         """Whether what computes another input, such as a widened bias, is in the kernel too."""

@@ -4,6 +4,9 @@ import pytest
 from mlir.samples import FILL, MATMUL, edited, entries, entry, function, generic
 
 from tilesat.encodings.op import Operand
+from tilesat.formats.mlir.module import module_text
+from tilesat.formats.op_name import parse_op_name
+from tilesat.solver.errors import TilesatError
 
 M, N = ((0, 1),), ((1, 1),)
 WHOLE = "64x128xf32"
@@ -61,6 +64,18 @@ def test_an_epilogue_may_fork_and_join(dispatch):
     lines = elementwise("%gate", "%sum", body=EXP), elementwise("%r", "%sum", "%gate")
     epilogue = after_matmul(*lines, dispatch=dispatch).op.epilogue
     assert (epilogue.inputs, epilogue.body) == ((), ("math.exp", "arith.addf"))
+
+
+def test_a_tensor_has_one_rank():
+    flat = generic("%r", "i", [("%sum", "i", "8192xf32")], ("%e", "i", "8192xf32"), EXP)
+    with pytest.raises(TilesatError, match="4:8: a tensor has 1 dimensions here, and 2 elsewhere"):
+        after_matmul(flat)
+
+
+def test_a_padded_result_may_keep_loops_apart():
+    text = module_text(parse_op_name("conv_2d_nhwc_hwcf_1x8x8x16x1x1x4_f32"))
+    assert entry(text).op
+    assert "merges its loops" in entry(edited(text, "return", "%padded = tensor.pad")).unsupported
 
 
 def test_a_result_with_another_use_ends_the_kernel():
