@@ -84,7 +84,7 @@ def _dimensions(text: str, function: int, head: re.Match[str], source: str) -> d
 
 def _problem(text: str, head: re.Match[str], values: dict[str, Term], source: str) -> Problem:
     knobs: dict[str, Knob] = {}
-    rules = []
+    rules: list[Rule] = []
     end = text.find(_OP, head.end())
     for number, line in enumerate(text[head.end() : end if end >= 0 else None].split("\n")):
         words = line.split(None, 3)

@@ -9,7 +9,6 @@ import ast
 import math
 from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
-from functools import cache
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
@@ -92,7 +91,7 @@ class Arithmetic:
         if self._choices and _keeps_whole_part(op, a, b):
             ratio = self._exact(op, a, b)
             if self._is_small(ratio.numerator) and self._is_small(ratio.denominator):
-                return ratio._replace(rounded=cache(lambda: self._table(ARITHMETIC[op], a, b)[0]))
+                return ratio._replace(rounded=lambda: self._table(ARITHMETIC[op], a, b)[0])
         try:
             return self._integral(self._tabulate(ARITHMETIC[op], a, b))
         except _NoTableError:

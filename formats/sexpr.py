@@ -22,7 +22,7 @@ def parse_commands(text: str, source: str) -> list[Sexpr]:
     """The expressions at the top level. Quoted symbols and strings keep their quotes."""
     stack: list[list[Sexpr]] = []
     current: list[Sexpr] = []
-    for token in _TOKEN.findall(text):
+    for token in _tokens(text):
         if token == "(":
             stack.append(current)
             current = []
@@ -33,13 +33,20 @@ def parse_commands(text: str, source: str) -> list[Sexpr]:
             current = stack.pop()
         elif token in _UNCLOSED:
             break
-        elif token[0] != ";":
+        else:
             current.append(token)
     else:
         if not stack:
             return current
     *_, (start, _) = spans(text, source)  # which raises for all but a missing parenthesis
     raise TilesatError(f"{place(text, start, source)}: this ( is never closed")
+
+
+def _tokens(text: str) -> list[str]:
+    """Without the comments."""
+    if any(special in text for special in _UNCLOSED):
+        return [token for token in _TOKEN.findall(text) if token[0] != ";"]
+    return re.sub(";.*", "", text).replace("(", " ( ").replace(")", " ) ").split()  # several times faster
 
 
 def spans(text: str, source: str) -> Iterator[tuple[int, int]]:

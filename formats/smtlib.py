@@ -27,7 +27,8 @@ def read_smtlib(text: str, source: str) -> Problem:
     """Each declared constant is a knob and each assertion a rule, with its `:named` name or rule-N."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     commands = _statements(parse_commands(text, source), text, source)
-    knobs, names = [], []
+    knobs: dict[str, Knob] = {}
+    names = []
     for index, command in commands.items():
         match command:
             case ["assert", ["!", _, *attributes]] if ":named" in attributes[:-1]:
@@ -37,9 +38,9 @@ def read_smtlib(text: str, source: str) -> Problem:
             case ["declare-const", str(name), sort] | ["declare-fun", str(name), [], sort]:
                 if sort not in _SORTS:
                     raise _error(text, source, index, f"{name} is not an Int or a Bool, as a knob must be")
-                if any(knob.name == _bare(name) for knob in knobs):
+                if _bare(name) in knobs:
                     raise _error(text, source, index, f"{name} is declared twice")
-                knobs.append(Knob(_bare(name), boolean=sort == "Bool"))
+                knobs[_bare(name)] = Knob(_bare(name), boolean=sort == "Bool")
     try:
         formulas = [formula_of(term) for term in _Reader().assertions(commands.values())]
     except (_NotPlainError, RecursionError):
@@ -47,7 +48,7 @@ def read_smtlib(text: str, source: str) -> Problem:
     if not knobs:
         raise TilesatError(f"{source}: it declares no Int or Bool constant, so there is no knob")
     rules = [user_rule(name, formula, source=source) for name, formula in zip(names, formulas, strict=True)]
-    return Problem(knobs=tuple(knobs), rules=tuple(rules))
+    return Problem(knobs=tuple(knobs.values()), rules=tuple(rules))
 
 
 def _statements(commands: Sequence[Sexpr], text: str, source: str) -> dict[int, list[Sexpr]]:
@@ -89,6 +90,8 @@ class _Reader:
 
     def __init__(self) -> None:
         self._scope: dict[str, Term] = {"true": True, "false": False}
+        # Exporters repeat a subterm in each assertion that uses it. Built once, it is evaluated once.
+        self._built: dict[tuple[object, ...], Term] = {}
 
     def assertions(self, commands: Iterable[list[Sexpr]]) -> list[Term]:
         terms = []
@@ -107,45 +110,63 @@ class _Reader:
         return terms
 
     def _define(self, name: str, term: Term) -> None:
-        if _bare(name) in self._scope or _bare(name) in OPERATORS or _bare(name)[:1].isdigit():
+        if _bare(name) in self._scope or _bare(name) in OPERATORS or _bare(name)[:1] in "-0123456789":
             raise _NotPlainError
         self._scope[_bare(name)] = term
 
     def _term(self, expression: Sexpr) -> Term:
         if isinstance(expression, str):
             term = self._scope.get(expression)
-            if term is not None:
-                return term
-            if expression.isascii() and expression.removeprefix("-").isdigit() and len(expression) < 1000:
-                return int(expression)
-            if _bare(expression) not in self._scope:
-                raise _NotPlainError
-            return self._scope[_bare(expression)]
-        if expression and isinstance(head := expression[0], str) and head in OPERATORS:
-            args = [self._term(arg) for arg in expression[1:]]
-            if not well_sorted(head, args):
-                raise _NotPlainError
-            return OPERATORS[head](*args)
+            return self._atom(expression) if term is None else term
+        head = expression[0] if expression else None
+        if head == "let":
+            return self._let(expression)
+        if isinstance(head, str) and head in OPERATORS:
+            args = tuple(map(self._term, expression[1:]))
+            key = (head, args, *map(type, args))  # Python takes True for 1
+            term = self._built.get(key)
+            if term is None:
+                if not well_sorted(head, args):
+                    raise _NotPlainError
+                term = self._built[key] = OPERATORS[head](*args)
+            return term
         match expression:
-            case ["let", list(bindings), body]:
-                return self._let(bindings, body)
             case ["!", body, ":named", str(name)]:
                 self._define(name, term := self._term(body))
                 return term
         raise _NotPlainError
 
-    def _let(self, bindings: list[Sexpr], body: Sexpr) -> Term:
-        bound = {}
-        for binding in bindings:
-            if isinstance(binding, str) or len(binding) != 2 or not isinstance(binding[0], str):
+    def _atom(self, word: str) -> Term:
+        if word.isascii() and word.removeprefix("-").isdigit() and len(word) < 1000:
+            return int(word)
+        if _bare(word) not in self._scope:
+            raise _NotPlainError
+        return self._scope[_bare(word)]
+
+    def _let(self, expression: Sexpr) -> Term:
+        """A let, and those that follow as its body, in one loop: exporters write one for each subterm."""
+        scope = self._scope
+        shadowed: dict[str, Term | None] = {}
+        while isinstance(expression, list) and expression[:1] == ["let"]:
+            if len(expression) != 3 or not isinstance(bindings := expression[1], list):
                 raise _NotPlainError
-            bound[_bare(binding[0])] = self._term(binding[1])
-        shadowed = {name: self._scope[name] for name in bound if name in self._scope}
-        self._scope |= bound
-        term = self._term(body)
-        for name in bound:
-            del self._scope[name]
-        self._scope |= shadowed
+            bound = {}
+            for binding in bindings:
+                if isinstance(binding, str) or len(binding) != 2:
+                    raise _NotPlainError
+                name, body = binding
+                if not isinstance(name, str) or name in OPERATORS or name[0] in "|-0123456789":
+                    raise _NotPlainError
+                bound[name] = self._term(body)
+                shadowed.setdefault(name, scope.get(name))
+            scope |= bound
+            expression = expression[2]
+        term = self._term(expression)
+        for name, outer in shadowed.items():
+            if outer is None:
+                del scope[name]
+            else:
+                scope[name] = outer
         return term
 
 

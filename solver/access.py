@@ -40,6 +40,14 @@ class Deadline:
         self._seconds = seconds
         self._end = math.inf if seconds is None else time.monotonic() + seconds
 
+    def within(self, seconds: float) -> "Deadline":
+        """A limit for one step, which ends no later than this one."""
+        return Deadline(min(seconds, self._end - time.monotonic()))
+
+    def or_else(self, seconds: float) -> "Deadline":
+        """This limit; if there is none, one that starts now."""
+        return Deadline(seconds) if self._seconds is None else self
+
     def check(self) -> None:
         if time.monotonic() >= self._end:
             raise UndecidedError(f"no answer within the time limit of {self._seconds:g} s")
@@ -49,7 +57,7 @@ class Deadline:
         """Whether the formulas can hold. "Unknown" is raised, so that it is never taken for "no"."""
         self.check()
         if self._end != math.inf:
-            solver.set(timeout=min(math.ceil((self._end - time.monotonic()) * 1000) + 5, 2**31))
+            solver.set(timeout=min(max(math.ceil((self._end - time.monotonic()) * 1000), 0) + 5, 2**31))
         result = solver.check(*assumptions)
         if result != z3.unknown:
             return bool(result == z3.sat)

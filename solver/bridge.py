@@ -4,7 +4,7 @@ Both directions use z3's C API: its Python layer costs ten times as much a node.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import z3
@@ -12,7 +12,7 @@ import z3
 from .access import exclusive
 from .errors import TilesatError
 from .operators import OPERATORS
-from .term import LARGEST_BITS, Node, Term, add, bottom_up, ite, too_large, variable
+from .term import LARGEST_BITS, Node, Term, bottom_up, ite, too_large, variable
 
 _SYMBOLS = {
     z3.Z3_OP_ADD: "+", z3.Z3_OP_SUB: "-", z3.Z3_OP_UMINUS: "-", z3.Z3_OP_MUL: "*", z3.Z3_OP_IDIV: "div",
@@ -122,7 +122,8 @@ def _builder(pointer: Any, sort: int) -> _Builder | None:
         if not all(isinstance(number, int) for number in (bound, *weights)):
             return None
         return lambda *args: OPERATORS[_COUNTING[kind]](
-            reduce(add, [ite(arg, weight, 0) for arg, weight in zip(args, weights, strict=True)], 0), bound
+            OPERATORS["+"](0, *[ite(arg, weight, 0) for arg, weight in zip(args, weights, strict=True)]),
+            bound,
         )
     return OPERATORS["abs"] if declaration.name() == "abs" else None
 

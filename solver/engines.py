@@ -88,7 +88,7 @@ def _factor(group: Group, layout: Layout, deadline: Deadline, notices: list[str]
     doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
     join = Join(group.steps, doubtful, layout.intervals, deadline)
     factor = None if group.obstacle else _joined(join, names)
-    rests = join.asked_z3
+    rests = join.rests_on_zero
     if factor is None:
         obstacle = group.obstacle or "there are too many combinations to try"
         if names:
@@ -125,6 +125,7 @@ def _joined(join: Join, names: list[str]) -> Factor | None:
                 tables.append(table)
             else:
                 tables.clear()
+                join.counting = True
         if join.slices > _SAMPLE_SLICES and join.slices * SLICE > _MOST_CANDIDATES * _done(path):
             if count < _FEW_ROWS * _done(path):
                 return None
@@ -132,6 +133,7 @@ def _joined(join: Join, names: list[str]) -> Factor | None:
                 f"the knobs {', '.join(names)} depend on each other and have too many combinations to count "
                 f"(over {_MOST_CANDIDATES:,}): pin or bound some of them"
             )
+    join.counting = False
     join.deadline = Deadline()  # reading the space later has no time limit
     if repeats and tables:
         return Stored.of_unordered(concatenate(tables, names))

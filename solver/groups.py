@@ -11,7 +11,7 @@ import z3
 from .access import Deadline, exclusive
 from .bridge import terms_of, to_z3
 from .domain import Domain
-from .errors import TilesatError
+from .errors import TilesatError, UndecidedError
 from .intervals import Bound, Intervals
 from .narrowing import EmptyError, narrow
 from .plan import Step
@@ -21,6 +21,7 @@ from .term import Node, Term, and_, eq, names_of, nodes_of, substitute, variable
 
 WIDEST = 2**32  # the join tries no more values of one variable than this
 _ENDLESS = 2**256  # a knob that z3 can push past this is taken to have no bound
+_PATIENCE = 30  # seconds for one knob's bounds, if the question has no limit: z3 may never end on products
 
 
 class Group(NamedTuple):
@@ -120,17 +121,21 @@ class Layout:
     def _bound(self, name: str) -> None:
         """Asks z3 for the bounds that intervals miss: those inside an `or`, or between knobs."""
         names, constraints = next(part for part in self._parts(self._constraints) if name in part[0])
-        solver = z3.SimpleSolver()
+        solver, deadline = z3.SimpleSolver(), self._deadline.or_else(_PATIENCE)
         solver.add(self.formula(names, constraints))
         knob, (low, high, _) = z3.Int(name), self.domains[name]
-        if high == inf:
-            high = self._highest(solver, knob)
-        if low == -inf:
-            low = -self._highest(solver, -knob)
+        try:
+            high = _highest(solver, knob, deadline) if high == inf else high
+            low = -_highest(solver, -knob, deadline) if low == -inf else low
+            if low == -inf or high == inf:
+                solver.add(self.formula(self.domains, self._constraints))
+                if not deadline.decide(solver):
+                    raise EmptyError
+        except UndecidedError as error:
+            raise UndecidedError(
+                f"no bounds were found for the knob {name} ({error}): add a rule that bounds it"
+            ) from None
         if low == -inf or high == inf:
-            solver.add(self.formula(self.domains, self._constraints))
-            if not self._deadline.decide(solver):
-                raise EmptyError
             side = "upper" if low != -inf else "lower" if high != inf else "lower or upper"
             raise TilesatError(
                 f"the knob {name} has no {side} bound, so the space is infinite: add a rule that bounds it"
@@ -138,23 +143,26 @@ class Layout:
         self.domains[name] = Domain(low, high)
         self._constraints = narrow(self._constraints, self.domains)
 
-    def _highest(self, solver: z3.Solver, term: z3.ArithRef) -> Bound:
-        def reached(*assumptions: z3.BoolRef) -> int | None:
-            if not self._deadline.decide(solver, *assumptions):
-                return None
-            return int(solver.model().eval(term, model_completion=True).as_long())
 
-        low = reached()
-        if low is None:
-            raise EmptyError
-        stride = 4
-        while (value := reached(term >= low + stride)) is not None:
-            if stride >= _ENDLESS:
-                return inf
-            low, stride = value, stride * stride
-        high = low + stride - 1
-        while low < high:
-            middle = (low + high + 1) // 2
-            value = reached(term >= middle)
-            low, high = (low, middle - 1) if value is None else (value, high)
-        return low
+def _highest(solver: z3.Solver, term: z3.ArithRef, deadline: Deadline) -> Bound:
+    """By strides that square, and then by bisection."""
+
+    def reached(*assumptions: z3.BoolRef) -> int | None:
+        if not deadline.decide(solver, *assumptions):
+            return None
+        return int(solver.model().eval(term, model_completion=True).as_long())
+
+    low = reached()
+    if low is None:
+        raise EmptyError
+    stride = 4
+    while (value := reached(term >= low + stride)) is not None:
+        if stride >= _ENDLESS:
+            return inf
+        low, stride = value, stride * stride
+    high = low + stride - 1
+    while low < high:
+        middle = (low + high + 1) // 2
+        value = reached(term >= middle)
+        low, high = (low, middle - 1) if value is None else (value, high)
+    return low

@@ -15,6 +15,7 @@ from .access import Deadline, exclusive
 from .bridge import to_z3
 from .domain import Domain
 from .intervals import Intervals
+from .memory import keep_freed_memory
 from .plan import Step
 from .scalar import evaluate
 from .term import Node, Term, and_, nodes_of
@@ -23,6 +24,7 @@ from .vector import Column, Evaluation, array_of, dtype_for
 SLICE = 2**17  # candidates at a time: the temporaries then stay in the processor's cache
 _STAGE = 256  # the most combinations that one row is tried with at once
 _WORTH_DROPPING = 0.4  # a stage ends where fewer than this share of its rows are expected to stay
+_TINY = 2**12  # with no more candidates than this, dropping rows saves less than it costs
 _LARGE = 2**14  # candidates whose arithmetic outweighs the bookkeeping
 
 Table: TypeAlias = dict[str, Column]
@@ -48,11 +50,11 @@ class Join:
         self.intervals = intervals
         self.deadline = deadline
         self.slices = 0  # how much work has been done
+        self.counting = False  # while set, only the heights of the pieces are right, which is faster
+        self.rests_on_zero = False  # whether it has mattered to a row what x / 0 is
+        self._met_zero = False
         self._answers: dict[tuple[object, ...], bool] = {}
-
-    @property
-    def asked_z3(self) -> bool:
-        return bool(self._answers)
+        keep_freed_memory()
 
     @cached_property
     def _used_once(self) -> frozenset[Node]:
@@ -78,8 +80,8 @@ class Join:
             if index + 1 < count:
                 stack.append((path, index + 1, (count, make)))
             self.deadline.check()
-            self.slices += count > 1
             path, table = (*path, (index, count)), make(index)
+            self.slices += count > 1 or height(table) > _LARGE
 
     def piece(self, path: Path) -> Table:
         table: Table = {}
@@ -114,17 +116,20 @@ class Join:
         if not filters and len(stage) == 1:
             crossed = {name: column.repeat(width) for name, column in table.items()}
             return crossed | {name: np.tile(column, rows) for name, column in values.items()}
-        kept = np.ones((rows, *shape), bool)
-        if filters:
-            last = (
-                rows > shape[-1]
-            )  # NumPy is fast along the last axis, so the rows go there if they are more
+        kept = np.empty((rows, *shape), bool)
+        if not filters:
+            kept.fill(True)
+        else:
+            # NumPy is fast along the last axis, so the rows go there if they are more.
+            last = rows > shape[-1]
             used = frozenset().union(*[constraint.names for constraint in filters]).intersection(table)
             grid = {name: _along(table[name], 0 if last else len(shape)) for name in used}
             for axis, (name, column) in enumerate(values.items()):
                 grid[name] = _along(column, len(shape) - axis - (not last))
             holds, filters = self._sieve(filters, grid, None, kept.size > _LARGE)
             (kept.transpose(*range(1, kept.ndim), 0) if last else kept)[...] = holds
+        if self.counting and stage is self._stages[-1] and not filters and not self._met_zero:
+            return dict.fromkeys([*table, *values], np.broadcast_to(0, np.count_nonzero(kept)))
         places = kept.ravel().nonzero()[0]
         parents = places // width
         places -= parents * width
@@ -177,6 +182,7 @@ class Join:
         evaluation = Evaluation(grid, self.intervals, self._used_once if large else frozenset())
         for done, constraint in enumerate(filters, 1):
             holds = evaluation.may_hold(constraint)
+            self._met_zero |= constraint in evaluation.doubts
             kept = holds if kept is None else kept & holds
             if large and done < len(filters) and 8 * np.count_nonzero(kept) < kept.size:
                 return kept, filters[done:]
@@ -184,15 +190,15 @@ class Join:
 
     def _settle(self, table: Table) -> Table:
         """Asks z3 about the rows that only a zero divisor has kept so far."""
-        if not self.doubtful or not height(table):
+        if not self._met_zero or not self.doubtful or not height(table):
             return table
         evaluation = Evaluation(table, self.intervals)
-        doubts = []
-        for constraint in self.doubtful:
-            evaluation(constraint)
-            doubts.append(np.broadcast_to(evaluation.doubts.get(constraint, False), height(table)))
-        kept = np.ones(height(table), bool)
-        for row in reduce(np.logical_or, doubts).nonzero()[0]:
+        holds = reduce(np.logical_and, map(evaluation, self.doubtful))
+        doubts = [np.broadcast_to(evaluation.doubts.get(c, False), height(table)) for c in self.doubtful]
+        self.rests_on_zero |= any(doubt.any() for doubt in doubts)
+        # The evaluation divides by 1 instead. That is one meaning of x / 0, and it suits most rows.
+        kept = np.broadcast_to(holds, height(table)).copy()
+        for row in (~kept).nonzero()[0]:
             values = {name: int(column[row]) for name, column in table.items()}
             kept[row] = self._possible(
                 [c for c, doubt in zip(self.doubtful, doubts, strict=True) if doubt[row]], values
@@ -238,13 +244,15 @@ def _tries_all(step: Step) -> bool:
 def _stages(steps: Sequence[Step]) -> list[list[Step]]:
     """Takes steps together while they would drop few rows in between."""
     stages: list[list[Step]] = []
+    most_rows = 1
     for step in steps:
         stage = stages[-1] if stages else []
+        most_rows *= step.domain.size
         if (
             stage
             and _tries_all(stage[0])
             and _tries_all(step)
-            and prod([earlier.share for earlier in stage]) >= _WORTH_DROPPING
+            and (most_rows <= _TINY or prod([earlier.share for earlier in stage]) >= _WORTH_DROPPING)
             and prod([other.domain.size for other in (*stage, step)]) <= min(_STAGE, SLICE)
         ):
             stage.append(step)

@@ -156,8 +156,8 @@ def _probe(constraints: list[Node], domains: dict[str, Domain]) -> bool:
         names, tests = frozenset((name,)), []
         own = [c for c in constraints if name in c.names]
         for cells, constraint in sorted([(_cells(c.names, domains), c) for c in own], key=itemgetter(0)):
-            fits = cells <= _SIEVED and _cells(names | constraint.names, domains) <= _SIEVED
-            if fits and not any(node.op == "opaque" for node in nodes_of([constraint])):
+            few = cells <= _SIEVED and _cells(names | constraint.names, domains) <= _SIEVED
+            if few and not any(node.op == "opaque" for node in nodes_of([constraint])):
                 names |= constraint.names
                 tests.append(constraint)
         if not tests:
@@ -202,8 +202,8 @@ def _implied(
     if op == "lookup" and constraint.data[1] is False and _is_variable(args[0]):
         return domain.among(constraint.data[0])
     if op == "lookup" and constraint.data[1] is False:
-        within = and_(le(min(constraint.data[0]), args[0]), le(args[0], max(constraint.data[0])))
-        return _implied(within, name, domains, intervals, depth)
+        spanned = and_(le(min(constraint.data[0]), args[0]), le(args[0], max(constraint.data[0])))
+        return _implied(spanned, name, domains, intervals, depth)
     low, high = isolate(constraint, name, intervals)
     domain = domain.between(
         -inf if low is None else intervals(low)[0], inf if high is None else intervals(high)[1]
@@ -256,14 +256,16 @@ def _dividing(
     low, high, _ = intervals(multiple)
     domain = domain.between(min(low, -high), max(high, -low))
     names = sorted(names_of(multiple))
-    if domain.listed is not None or _cells(names, domains) > min(domain.size, 4096):
+    if domain.listed is not None or _cells(names, domains) > min(domain.size / 8, 4096):
         return domain
-    numbers = {
-        abs(evaluate(multiple, dict(zip(names, values, strict=True))))  # type: ignore[arg-type]
+    numbers: set[Any] = {
+        evaluate(multiple, dict(zip(names, values, strict=True)))
         for values in product(*[domains[name].values for name in names])
     }
+    if _is_variable(factor) and factor in equality.args:  # it not only divides the multiple, but is it
+        return domain.among(numbers)
     found: set[int] = set()
-    for number in sorted(numbers, reverse=True):
+    for number in sorted(map(abs, numbers), reverse=True):
         if number not in found:
             more = divisors(number)
             if more is None:

@@ -17,7 +17,7 @@ from .plan import ROW_COST, Step, plan
 from .term import Node
 from .vector import Column, array_of, sieve
 
-WORTH_REHEARSING = 10**7  # candidates; a rehearsal costs about as much as a million
+WORTH_REHEARSING = 5 * 10**7  # candidates; a rehearsal costs about as much as three million
 _SAMPLE = 4096
 _REHEARSALS = 3
 

@@ -230,6 +230,9 @@ def _fits(column: Column, dtype: np.dtype[Any]) -> bool:
 
 def _fill(target: Column, pieces: list[Column], stride: int) -> None:
     """Each value `stride` times over, and the whole again until the target is full."""
+    if len(pieces) == 1 and (len(pieces[0]) == 1 or len(target) <= 2048):
+        target.reshape(-1, len(pieces[0]), stride)[...] = pieces[0].astype(target.dtype)[:, None]
+        return
     end = 0
     for piece in pieces:
         start, end = end, end + len(piece) * stride

@@ -26,7 +26,7 @@ class Node:
     opaque   variables   what only z3 understands: see bridge.py
     """
 
-    __slots__ = ("args", "data", "names", "op", "program")
+    __slots__ = ("args", "arrays", "data", "names", "op", "program")
 
     def __init__(self, op: str, args: tuple[Term, ...], names: frozenset[str], data: Any = None) -> None:
         self.op = op
@@ -34,6 +34,7 @@ class Node:
         self.names = names  # of the variables below
         self.data = data
         self.program: Any = None  # scalar.py's cache
+        self.arrays: Any = None  # vector.py's
 
 
 Term: TypeAlias = Node | int
@@ -247,7 +248,7 @@ def substitute(
     terms: Iterable[Term], values: Mapping[str, int], replaced: Mapping[Node, Term] | None = None
 ) -> list[Term]:
     """The terms with these values for their variables, and these terms for some nodes, folded."""
-    done: dict[Term, Term] = {**replaced} if replaced else {}
+    done: dict[Term, Term] = dict(replaced.items()) if replaced else {}
     given = frozenset(values).union(*map(names_of, done))
     results = []
     for root in terms:

@@ -22,10 +22,10 @@ Column: TypeAlias = NDArray[Any]
 Columns: TypeAlias = Mapping[str, Column]
 
 _INT16, _INT32, _INT64, _OBJECT = map(np.dtype, (np.int16, np.int32, np.int64, object))
-_COMPARISONS = {"eq": np.equal, "ne": np.not_equal, "le": np.less_equal, "lt": np.less}
-_ARITHMETIC = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
+_COMPARISONS: dict[str, Any] = {"eq": np.equal, "ne": np.not_equal, "le": np.less_equal, "lt": np.less}
+_ARITHMETIC: dict[str, Any] = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
 _FLOATS = 1024  # fewer cells do not repay the conversions
-_DENSE = 2**16  # the widest range of keys that a lookup indexes directly
+_DENSE = 2**20  # the widest range of keys that a lookup indexes directly
 
 
 def dtype_for(low: Bound, high: Bound) -> np.dtype[Any]:
@@ -35,8 +35,8 @@ def dtype_for(low: Bound, high: Bound) -> np.dtype[Any]:
 
 def array_of(domain: Domain) -> Column:
     dtype = dtype_for(domain.low, domain.high)
-    if domain.listed is None and dtype is not _OBJECT:
-        return np.arange(domain.size).astype(dtype) + dtype.type(domain.low)
+    if domain.listed is None and dtype.itemsize < 8:
+        return np.arange(domain.low, domain.high + 1, dtype=dtype)
     return np.array(domain.values, dtype)
 
 
@@ -182,21 +182,15 @@ class Evaluation:
         np.multiply(quotient, size, out=quotient, dtype=dtype, casting="unsafe")
         return np.subtract(dividend, quotient, out=quotient, dtype=dtype, casting="unsafe")
 
-    def _lookup(self, node: Node, keys: Column) -> Column:
-        table, default = node.data
-        low, high, _ = self._intervals(node.args[0])
-        entries = {key: value for key, value in table.items() if low <= key <= high}
-        results = [*entries.values(), default]
-        dtype = np.dtype(bool) if isinstance(default, bool) else dtype_for(min(results), max(results))
-        if low >= 0 and high < _DENSE:
-            dense = np.full(high + 1, default, dtype)
-            dense[list(entries)] = results[:-1]
-            return dense.take(keys.astype(np.intp))
-        listed = sorted(entries)
-        sorted_keys = np.array([*listed, high], dtype_for(low, high))
-        places = np.searchsorted(sorted_keys[:-1], keys)
-        places[sorted_keys[places] != keys] = len(listed)
-        return np.array([*[entries[key] for key in listed], default], dtype).take(places)
+    def _lookup(self, node: Node, keys: Column) -> Any:
+        if node.arrays is None:
+            node.arrays = _arrays(*node.data)
+        listed, results, dense = node.arrays
+        if dense is not None and keys.dtype != _OBJECT and self._intervals(node.args[0])[0] >= 0:
+            return dense.take(keys.astype(np.intp), mode="clip")
+        places = listed.searchsorted(keys)
+        places[listed.take(places, mode="clip") != keys] = -1
+        return results.take(places)
 
     def _mark(self, node: Node, args: list[Any]) -> None:
         """Kleene's logic: a doubt spreads upward, unless the other operands settle the result."""
@@ -213,3 +207,15 @@ class Evaluation:
             for value, unsure in zip(args, doubts, strict=True):
                 doubt = doubt & ((value != (node.op == "or")) | unsure)
         self.doubts[node] = doubt
+
+
+def _arrays(table: Mapping[int, int], default: int) -> tuple[Column, Column, Column | None]:
+    """The keys in order, their results, and the results by key if the keys are small. The default is last."""
+    keys = sorted(table)
+    values = [*map(table.__getitem__, keys), default]
+    results = np.array(values, bool if isinstance(default, bool) else dtype_for(min(values), max(values)))
+    listed, dense = np.array(keys, dtype_for(keys[0], keys[-1])), None
+    if keys[0] >= 0 and keys[-1] < _DENSE:
+        dense = np.full(keys[-1] + 2, default, results.dtype)
+        dense[listed] = results[:-1]
+    return listed, results, dense

@@ -8,7 +8,7 @@ import pytest
 import z3
 from random_formulas import brute_force, random_problem, rows, tiling_problem
 
-from tilesat.solver import engines, factor, join, narrowing, plan, rehearsal, vector
+from tilesat.solver import engines, factor, groups, join, narrowing, plan, rehearsal, vector
 from tilesat.solver.access import Deadline
 from tilesat.solver.check import check
 from tilesat.solver.counting import count_within, has_config
@@ -34,6 +34,7 @@ def as_if_large(monkeypatch):
     for module in (join, engines, factor, rehearsal):
         monkeypatch.setattr(module, "SLICE", 512)
     monkeypatch.setattr(join, "_LARGE", 0)
+    monkeypatch.setattr(join, "_TINY", 0)
     monkeypatch.setattr(engines, "KEPT_BYTES", 64)
     monkeypatch.setattr(vector, "_FLOATS", 0)
     monkeypatch.setattr(vector, "_DENSE", 4)
@@ -188,6 +189,12 @@ def test_a_knob_without_bounds_is_named(formula, side, engine):
 def test_out_of_time_is_never_a_partial_set(engine):
     with pytest.raises(UndecidedError, match="time limit"):
         listed([within(x, 1, 30), within(y, 1, 30), x * y % 7 == 1], engine=engine, timeout=1e-9)
+
+
+def test_a_search_for_bounds_ends_without_a_time_limit(monkeypatch):
+    monkeypatch.setattr(groups, "_PATIENCE", 0.05)
+    with pytest.raises(UndecidedError, match="no bounds were found for the knob x"):
+        listed([x * x * x + y * y * y + z * z * z == 114])
 
 
 def test_a_search_without_end_is_refused(monkeypatch):
