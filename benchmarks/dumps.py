@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -94,7 +95,8 @@ def scaling(counts: tuple[int, ...]) -> None:
                 .replace("dispatch_0", f"dispatch_{at}")
                 for at in range(count)
             )
-            path.write_text("".join([text[:start], *copies, text[end:]]))
+            with path.open("w") as file:  # piece by piece: a child's peak memory starts at its parent's
+                file.writelines(chain([text[:start]], copies, [text[end:]]))
             for name, command in commands.items():
                 rows.append((name, count, path.stat().st_size / 1e6, *_cost([*command, str(path)])))
     print(tabulate(rows, headers=["", "dispatches", "file, MB", "CPU s", "peak, MB"], floatfmt=".1f"))

@@ -62,7 +62,10 @@ def _read_map(scope: Scope, span: Span) -> IndexingMap:
     source = scope.source
     if not (match := _MAP.fullmatch("".join(source[span].split()))):
         raise source.error(span.start, f"expected an affine map, found {source.quote(span)}")
-    loops = {name: at for at, name in enumerate(filter(None, match[1].split(",")))}
+    names = list(filter(None, match[1].split(",")))
+    loops = {name: at for at, name in enumerate(names)}
+    if len(loops) < len(names):
+        raise source.error(span.start, f"{source.quote(span)} gives two loops one name")
 
     def index(text: str) -> Index:
         terms = [_TERM.fullmatch(term) for term in text.split("+") if term != "0"]

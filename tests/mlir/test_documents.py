@@ -103,6 +103,7 @@ def test_names_and_paths_may_hold_anything(tmp_path):
         (edited(PROGRAM, "= #info}", "= #inf}"), "-:10:44: the alias #inf is not defined"),
         (edited(PROGRAM, "{compilation_info", "{compilation"), "only under the key compilation_info"),
         (edited(PROGRAM, "= #config,", "= #info,"), "refer to themselves"),
+        (edited(DUMP, "(d0, d1) ->", "(d0, d1, d1) ->"), "gives two loops one name"),
         (edited(PROGRAM, "256x", f"{2**32 + 256}x"), "larger than the limit"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) and len(value) < 70 else "",
