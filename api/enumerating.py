@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import attrs
@@ -21,7 +21,7 @@ from .request import Options, Request, names
 from .solver import space as listing
 from .solver.errors import TilesatError, UndecidedError
 from .solver.memory import require_memory
-from .solver.problem import Problem, Value, Values
+from .solver.problem import Value, Values
 
 if TYPE_CHECKING:
     import pandas
@@ -57,12 +57,6 @@ def space_of(models: Sequence[Model], request: Request, engine: str = "numpy") -
     if notices and not any(part.count for _, part in parts):
         raise UndecidedError("; ".join(dict.fromkeys(filter(None, (doubt(m.problem) for m in models)))))
     return Space(parts, notices)
-
-
-@lru_cache(maxsize=16)
-def listed(problem: Problem, timeout: float | None) -> listing.Space:
-    """The problem's space, kept, since a file's configs are often all of one op."""
-    return listing.list_space(problem, timeout=timeout)
 
 
 @attrs.frozen(eq=False, repr=False)

@@ -7,7 +7,6 @@ import attrs
 
 from .causes import causes
 from .encodings.verdict import Verdict, doubt, judge_values
-from .enumerating import listed
 from .formats.mlir.config import compilation_info
 from .inputs import Given, Input, Subject
 from .models import Model, knob_named, models_of, pinned
@@ -20,6 +19,7 @@ from .solver.diagnosis import gains
 from .solver.errors import TilesatError, UndecidedError, UnsupportedError
 from .solver.nearest import Distance, nearest
 from .solver.problem import Values
+from .solver.space import list_space
 from .verifying import Candidate, checkable, heading, judged, prepared, unsupported, written
 
 
@@ -123,7 +123,7 @@ def _about(site: Site, models: Sequence[Model], request: Request) -> dict[str, A
 
 def _survey(model: Model, request: Request) -> Survey:
     problem = pinned(model.problem, model.given)
-    space = listed(problem, request.timeout)
+    space = list_space(problem, timeout=request.timeout)
     if space.count and (missing := doubt(problem)):
         raise UndecidedError(missing)
     return Survey(
@@ -193,18 +193,18 @@ def _nearest(models: Sequence[Model], values: Values, kept: Values, request: Req
     found: list[tuple[Distance, int, Nearest]] = []
     for model in models:
         if kept.keys() <= {knob.name for knob in model.problem.knobs}:
-            space = listed(pinned(model.problem, kept), request.timeout)
-            if space.count and (missing := doubt(model.problem)):
+            best = nearest(pinned(model.problem, kept), values, timeout=request.timeout)
+            if best and (missing := doubt(model.problem)):
                 raise UndecidedError(missing)
-            if best := nearest(space, values):
+            if best:
                 found.append((best[1], len(found), _offer(model, values, best[0])))
     return min(found)[2] if found else None
 
 
 def _completion(model: Model, request: Request) -> Nearest | None:
     """A valid config with the given knobs, and as many of the others at their defaults as can be."""
-    space = listed(pinned(model.problem, model.given), request.timeout)
-    best = nearest(space, complete(model.problem, model.given))
+    wanted = complete(model.problem, model.given)
+    best = nearest(pinned(model.problem, model.given), wanted, timeout=request.timeout)
     return best and _offer(model, model.given, best[0])
 
 

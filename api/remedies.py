@@ -13,7 +13,9 @@ from .inputs import Input, Subject
 from .models import Model, model_of, models_of, pinned
 from .request import Request
 from .results import Remedy
+from .solver.access import Deadline
 from .solver.check import mentions
+from .solver.counting import has_config
 from .solver.errors import TilesatError
 from .solver.problem import Kind, Problem
 from .solver.quickxplain import quickxplain
@@ -77,14 +79,16 @@ def _padding(
     original = tuple(loop.size for loop in op.loops)
 
     @cache
-    def count(sizes: tuple[int, ...]) -> int:
+    def padded(sizes: tuple[int, ...]) -> Problem | None:
+        """The problem of this shape, if it has a config."""
         loops = tuple(attrs.evolve(loop, size=size) for loop, size in zip(op.loops, sizes, strict=True))
         try:
             encoding = encode(attrs.evolve(op, loops=loops), targets, str(model.pipeline))
-            padded = model_of(encoding, model.pipeline, request)
-            return _count(pinned(padded.problem, padded.given), request)
+            resized = model_of(encoding, model.pipeline, request)
         except TilesatError:
-            return 0
+            return None
+        problem = pinned(resized.problem, resized.given)
+        return problem if has_config(problem, Deadline(request.timeout)) else None
 
     choices: Mapping[int, list[int]] = {
         at: sorted({-(-loop.size // step) * step for step in ALIGNMENTS})
@@ -92,13 +96,13 @@ def _padding(
         if loop.role not in ("b", "fh", "fw")
     }
     largest = tuple(choices[at][-1] if at in choices else size for at, size in enumerate(original))
-    if not count(largest):
+    if not padded(largest):
         return None
 
     def shrunk(order: Sequence[int]) -> tuple[int, ...]:
         sizes = largest
         for at in order:
-            sizes = next(s for size in choices[at] if count(s := (*sizes[:at], size, *sizes[at + 1 :])))
+            sizes = next(s for size in choices[at] if padded(s := (*sizes[:at], size, *sizes[at + 1 :])))
         return sizes
 
     # The loop that is shrunk last takes the padding that the others are spared, so each gets that turn.
@@ -109,5 +113,5 @@ def _padding(
         for name, old, new in zip(op.names, original, best, strict=True)
         if old != new
     )
-    message = f"pad {changes}: {model.pipeline} then has {_configs(count(best))}"
-    return prod(best), Remedy("shape", message, count(best))
+    count = _count(padded(best) or model.problem, request)
+    return prod(best), Remedy("shape", f"pad {changes}: {model.pipeline} then has {_configs(count)}", count)

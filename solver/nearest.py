@@ -1,14 +1,21 @@
-"""The valid config that is nearest to a given one, found by scanning the space."""
+"""The valid config that is nearest to a given one."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import attrs
 import numpy as np
 
+from .access import Deadline
 from .check import to_value
-from .join import Table
-from .problem import Knob, Value, Values
-from .space import Space
+from .engines import by_join
+from .groups import Group, Layout
+from .join import Join, Table, height
+from .narrowing import EmptyError
+from .plan import Step
+from .problem import Knob, Problem, Value, Values
+from .term import Node, Term, add, eq, ite, le, variable
 from .vector import Column
 
 
@@ -20,27 +27,87 @@ class Distance:
     ratios: float = 0.0
 
 
-def nearest(space: Space, wanted: Values) -> tuple[Values, Distance] | None:
-    """The first of the nearest configs. Knobs that `wanted` lacks may take any value."""
-    if not space.count:
+_Row: TypeAlias = tuple[Distance, dict[str, int]]
+
+
+def nearest(
+    problem: Problem, wanted: Values, *, timeout: float | None = None
+) -> tuple[Values, Distance] | None:
+    """The first of the nearest configs, in the space's order. Knobs that `wanted` lacks are free."""
+    knobs, deadline = {knob.name: knob for knob in problem.knobs}, Deadline(timeout)
+    deadline.check()
+    try:
+        # Distances add up over knobs, so each independent group has its own best row.
+        rows = _by_radius(Layout(problem, deadline), knobs, wanted, deadline) or [
+            _best(factor.pieces(), knobs, wanted) for factor in by_join(problem, deadline)[0]
+        ]
+    except EmptyError:
         return None
-    knobs = {knob.name: knob for knob in space.problem.knobs}
-    found: dict[str, Value] = {}
-    changes, ratios = 0, 0.0
-    # Distances add up over knobs, so each factor has its own best row.
-    for factor in space.factors:
-        compared = [knobs[name] for name in factor.names if name in wanted]
-        best = (
-            _best_row(piece, compared, wanted) for piece in factor.pieces() if len(piece[factor.names[0]])
-        )
-        distance, row = min(best, key=lambda candidate: candidate[0])
-        found |= {name: to_value(knobs[name], number) for name, number in row.items()}
-        changes, ratios = changes + distance.changes, ratios + distance.ratios
-    return {name: found[name] for name in knobs}, Distance(changes, round(ratios, 9))
+    found = {name: number for _, row in rows for name, number in row.items()}
+    changes, ratios = sum(d.changes for d, _ in rows), sum(d.ratios for d, _ in rows)
+    return {n: to_value(knob, found[n]) for n, knob in knobs.items()}, Distance(changes, round(ratios, 9))
 
 
-def _best_row(piece: Table, knobs: list[Knob], wanted: Values) -> tuple[Distance, dict[str, int]]:
-    changes = np.zeros(len(next(iter(piece.values()))), np.int32)
+def _by_radius(
+    layout: Layout, knobs: Mapping[str, Knob], wanted: Values, deadline: Deadline
+) -> list[_Row] | None:
+    """Searches ever wider around `wanted`, which spares listing the space. None if that needs z3."""
+    if any(group.obstacle for group in layout.groups) or not layout.knobs.issuperset(layout.domains):
+        return None
+    rows = []
+    for group in layout.groups:
+        doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
+        numbers = {name: _number(knobs[name], wanted[name]) for name in group.names if name in wanted}
+        radius = 1 + sum(not layout.domains[name].among([number]).size for name, number in numbers.items())
+        while True:
+            join = Join(_within(group, knobs, numbers, radius), doubtful, layout.intervals, deadline)
+            try:
+                rows.append(_best((table for _, table in join.pieces()), knobs, wanted))
+                break
+            except EmptyError:
+                if radius >= len(numbers):
+                    raise
+            radius += 1 + radius // 3
+        if join.rests_on_zero:
+            return None  # what x / 0 is ties the groups together
+    return rows
+
+
+def _within(
+    group: Group, knobs: Mapping[str, Knob], numbers: Mapping[str, int], radius: int
+) -> Sequence[Step]:
+    """The group's steps, each dropping the rows that have changed more than `radius` knobs so far."""
+    steps, compared = [], 0
+    changes: Term = 0
+    for step in group.steps:
+        if step.name in numbers:
+            boolean, number = knobs[step.name].boolean, numbers[step.name]
+            same = eq(variable(step.name, boolean=boolean), bool(number) if boolean else number)
+            changes, compared = (
+                add(changes, ite(same, 0, 1) if step.domain.among([number]).size else 1),
+                compared + 1,
+            )
+            near = le(changes, radius)
+            if compared > radius and isinstance(near, Node):
+                step = step._replace(filters=(near, *step.filters), share=step.share / 2)
+        steps.append(step)
+    return steps
+
+
+def _best(pieces: Iterable[Table], knobs: Mapping[str, Knob], wanted: Values) -> _Row:
+    rows = (
+        _best_row(piece, [knobs[name] for name in piece if name in wanted], wanted)
+        for piece in pieces
+        if height(piece)
+    )
+    best = min(rows, key=lambda row: row[0], default=None)
+    if best is None:
+        raise EmptyError
+    return best
+
+
+def _best_row(piece: Table, knobs: list[Knob], wanted: Values) -> _Row:
+    changes = np.zeros(height(piece), np.int32)
     for knob in knobs:
         changes += piece[knob.name] != _number(knob, wanted[knob.name])
     (rows,) = np.nonzero(changes == changes.min())

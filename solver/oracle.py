@@ -2,21 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import attrs
 import z3
 
 from .access import Deadline, exclusive
-from .bridge import term_of, to_z3
+from .bridge import formula_of, term_of, to_z3
 from .check import encode
 from .counting import has_config
+from .errors import UndecidedError
+from .formulas import user_rule
 from .problem import Kind, Problem, Rule, Values
 from .scalar import evaluate
 from .term import Term, and_, eq, le, names_of, substitute, variable
 
 # What a core is made of: a rule, or the name of a knob or fact that has its given value.
 Assumption: TypeAlias = Rule | str
+FIRST_TURN, LAST_TURN = 0.03, 3.0  # seconds
 
 
 def is_range(problem: Problem, rule: Rule) -> bool:
@@ -91,14 +95,34 @@ class Tracking(Oracle):
         self._literals: dict[Assumption, z3.BoolRef] = {}
         self._satisfiable += self._near_misses(and_(term, *self._ranges))
 
-    @exclusive
     def _conflict(self, asked: list[Assumption]) -> list[Assumption] | None:
+        # z3 can stall on a product of a few small knobs, and the join on wide ranges, so they take turns.
+        # Both give the same answer, so it does not depend on the clock.
+        seconds = FIRST_TURN
+        while True:
+            for decide in (self._by_z3, self._by_join):
+                self._deadline.check()
+                with suppress(UndecidedError):
+                    return decide(asked, self._deadline.within(seconds))
+            seconds *= 3
+            if seconds > LAST_TURN:
+                self._solver = None  # it keeps the time limit of its last turn
+                return self._by_z3(asked, self._deadline)
+
+    @exclusive
+    def _by_z3(self, asked: list[Assumption], deadline: Deadline) -> list[Assumption] | None:
         if self._solver is None:
             self._solver = self._tracking_solver()
-        if self._deadline.decide(self._solver, *[self._literals[assumption] for assumption in asked]):
+        if deadline.decide(self._solver, *[self._literals[assumption] for assumption in asked]):
             return None
         used = {literal.get_id() for literal in self._solver.unsat_core()}
         return [assumption for assumption in asked if self._literals[assumption].get_id() in used]
+
+    def _by_join(self, asked: list[Assumption], deadline: Deadline) -> list[Assumption] | None:
+        whole = and_(*self._ranges, *[self._terms[assumption] for assumption in asked])
+        knobs = tuple(knob for name, knob in self._knobs.items() if name in names_of(whole))
+        problem = Problem(knobs=knobs, rules=(user_rule("asked", formula_of(whole)),))
+        return None if has_config(problem, deadline) else asked
 
     def _pinned(self, name: str) -> Term:
         number = self._numbers[name]

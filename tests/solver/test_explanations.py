@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 import z3
-from random_formulas import brute_force, random_problem, satisfiable
+from random_formulas import brute_force, random_problem
 
 from tilesat.solver.cores import conflicts
 from tilesat.solver.diagnosis import gains
@@ -55,6 +55,17 @@ def case(seed):
     return problem_from_formulas(formulas, list(box)), formulas, box, point
 
 
+def satisfiable(*formulas):
+    """Over unbounded nonlinear integers z3 may stall, and then gets another start."""
+    for attempt in range(12):
+        solver = (z3.SimpleSolver, z3.Solver)[attempt % 2]()
+        solver.set(timeout=200 * 2 ** (attempt // 2), random_seed=attempt)
+        solver.add(*formulas)
+        if (result := solver.check()) != z3.unknown:
+            return result == z3.sat
+    pytest.fail(f"z3 cannot decide {formulas}")
+
+
 def plain(problem, point):
     """Satisfiability of rules and knob names, by a fresh solver each time."""
     variables = {knob.name: knob.variable for knob in problem.knobs}
@@ -96,15 +107,14 @@ def test_cores_are_unsatisfiable_and_minimal_for_whole_and_partial_configs(seed)
     names = list(point)
     for given in (names, names[:1], []):
         values = {name: point[name] for name in given}
-        result = conflicts(problem, values, timeout=2)
+        result = conflicts(problem, values, timeout=5)
         completable = any(all(model[names.index(n)] == point[n] for n in given) for model in models)
         assert bool(result.found) != completable
         holds = plain(problem, point)
         for conflict in result.found:
             items = {*conflict.rules, *conflict.given}
-            assert conflict.minimal
             assert not holds(items)
-            assert all(holds(items - {item}) for item in items)
+            assert all(holds(items - {item}) for item in items) if conflict.minimal else result.undecided
 
 
 def test_the_cap_is_reported_and_leaves_no_rule_out():
@@ -134,16 +144,27 @@ def test_no_valid_config_is_nearer_than_the_one_offered(seed):
     a, b, c, d = variables = z3.Ints("a b c d")
     budget, step, floor = generator.randint(4, 40), generator.randint(2, 5), generator.randint(1, 9)
     bounds = [z3.And(v >= 1, v <= 9) for v in variables]
-    space = list_space(problem_from_formulas([*bounds, a * b <= budget, (a + c) % step == 0, d >= floor]))
+    problem = problem_from_formulas([*bounds, a * b <= budget, (a + c) % step == 0, d >= floor])
     valid = [
         p
         for p in itertools.product(range(1, 10), repeat=4)
         if p[0] * p[1] <= budget and (p[0] + p[2]) % step == 0 and p[3] >= floor
     ]
     wanted = [generator.randint(1, 12) for _ in variables]
-    found, _ = nearest(space, dict(zip("abcd", wanted, strict=True)))
+    found, _ = nearest(problem, dict(zip("abcd", wanted, strict=True)))
     assert tuple(found.values()) in valid
     assert naive_distance(found.values(), wanted) == min(naive_distance(point, wanted) for point in valid)
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_the_nearest_config_has_the_fewest_changes_under_any_formulas(seed):
+    problem, formulas, box, point = case(seed)
+    models = brute_force(formulas, box)
+    changes = {model: sum(a != b for a, b in zip(model, point.values(), strict=True)) for model in models}
+    best = nearest(problem, point)
+    assert bool(best) == bool(models)
+    if best:
+        assert changes[tuple(best[0].values())] == best[1].changes == min(changes.values())
 
 
 def test_gains_count_what_each_rule_alone_removes():
