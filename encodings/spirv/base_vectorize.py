@@ -79,6 +79,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + unrolling.accumulator_rule(accumulators, "thread", "vectors", most)
         + unrolling.step_rule(op, steps, accumulators, given=vectorized)
         + vectors.bf16_rules(op, wide)
+        + vectors.store_rules(op, steps)
         + Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     )
     parts = [

@@ -66,6 +66,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         # Pipelining peels copies of the step, and shared memory is often read one element at a time.
         + unrolling.step_rule(op, steps, accumulators, most=unrolling.MOST_OPERATIONS // 2, given=static)
         + vectors.bf16_rules(op, moved_wide)
+        + vectors.store_rules(op, steps)
     )
     parts = [
         common

@@ -119,6 +119,7 @@ def _widened(op: Op, target: Target) -> Part:
 def op_rules(op: Op) -> Part:
     """The range of the native sizes, and the ops on which the pipeline fails with any config."""
     m, n, _ = native_loops(op)
+    epilogue = fused(op)
     causes = {
         "several reduction loops": len(op.positions("k")) > 1,
         "a result that has N before M": n < m,
@@ -126,7 +127,8 @@ def op_rules(op: Op) -> Part:
             op.lhs.element != op.out.element and len(op.positions("m") + op.positions("n")) > 2
         ),
         "bf16 operands": "bf16" in _types(op),
-        "both an initial value and a fused epilogue": op.accumulates and fused(op) is not None,
+        "both an initial value and a fused epilogue": op.accumulates and epilogue is not None,
+        "linalg.index in its epilogue": epilogue is not None and "linalg.index" in epilogue.body,
         "an epilogue that sign-extends a narrow input to give a narrow result": _loses_signs(op),
     }
     rules = [
@@ -137,8 +139,8 @@ def op_rules(op: Op) -> Part:
             message=f"IREE 3.14 fails on cooperative matrices for an op with {cause}: use another pipeline",
             reason=(
                 "The conversion to MMA ops knows one form of contraction, no bf16, and one elementwise op "
-                "after it, as which adding the initial value counts. That op moves 128 bits at a time, and so "
-                "meets the fault of sign-extension with any tile. IREE's default config fails as well."
+                "after it, as which adding the initial value counts. That op cannot hold a vector of "
+                "indices, and as it moves 128 bits at a time, no tile spares it the fault of sign-extension."
             ),
             source="IREE 3.14, compiled for ampere@vulkan and rdna3@vulkan",
             follows=("native-matrix",),

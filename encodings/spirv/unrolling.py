@@ -5,7 +5,7 @@ import z3
 from ...solver.problem import Kind, Rule
 from ..op import Op
 from ..terms import Part, product
-from .vectors import Steps, memory_vector
+from .vectors import Steps, kernel_bits, memory_vector
 from .workgroups import parallel_loops, reduction_loops
 
 MOST_ACCUMULATORS = 256
@@ -14,9 +14,9 @@ MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
 
 
 def in_vectors(op: Op, steps: Steps) -> z3.ArithRef:
-    """A thread's share of the result, in the vectors of up to four that it computes on."""
+    """A thread's share of the result, in the vectors of up to four that it computes on and stores."""
     *outer, last = (steps[at] for at in parallel_loops(op))
-    return product([*outer, last / memory_vector(last, 32)])
+    return product([*outer, last / memory_vector(last, max(32, kernel_bits(op, op.out)))])
 
 
 def step_loads(op: Op, steps: Steps) -> z3.ArithRef:

@@ -92,6 +92,30 @@ def bf16_rules(op: Op, wide: Wide) -> Part:
     return Part(tuple(rule(name, o) for name, o in _buffers(op).items() if o.element == "bf16"))
 
 
+def store_rules(op: Op, steps: Steps) -> Part:
+    result = _buffers(op)["the result"]
+    if result.element != "i8":
+        return Part()
+    step = steps[_innermost(result)]
+    rule = Rule(
+        id="stored-i8-width",
+        kind=Kind.COMPILER,
+        formula=z3.Or(step % (2 * WIDE) != WIDE, step == WIDE),
+        shows={"step": step},
+        message=(
+            f"each thread stores {{step:,}} i8 in a row, as several vectors of {WIDE}, which IREE 3.14 fails "
+            f"to compile: along {op.names[_innermost(result)].upper()}, give it a tile such as 4, 8 or 16"
+        ),
+        reason=(
+            "SPIRVBreakDownLargeVector.cpp splits the cast of vector<8xi8> to vector<2xi32> into pieces of "
+            "two bytes, which make no whole i32. Only the cast of a thread's entire row is folded before that."
+        ),
+        source="IREE 3.14, compiled for ampere@vulkan; the pass does not depend on the target",
+        follows=("positive-size", "threads-divide-tile"),
+    )
+    return Part((rule,))
+
+
 def is_plain_matmul(op: Op) -> z3.BoolRef:
     return z3.BoolVal(sorted(loop.role for loop in op.loops) == ["k", "m", "n"])
 
