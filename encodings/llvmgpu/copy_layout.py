@@ -18,10 +18,14 @@ from .tiling import Tiling
 VECTOR_BITS = 128
 
 
+def widest_vector(element: str) -> int:
+    return max(1, VECTOR_BITS // bits(element))
+
+
 def vector_shape(tile: Sequence[z3.ArithRef], threads: z3.ArithRef, element: str) -> list[z3.ArithRef]:
     """The elements that a thread copies at once along each dimension, innermost first."""
     row, *outer = reversed(tile)
-    total, widest = product(tile), max(1, VECTOR_BITS // bits(element))
+    total, widest = product(tile), widest_vector(element)
     even = total % threads == 0
     width = z3.If(z3.And(even, total < widest * threads), total / threads, widest)
     ragged = z3.And(even, row % width != 0, width % row != 0)

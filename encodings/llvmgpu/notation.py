@@ -147,11 +147,10 @@ class Reader:
             else:
                 yield at, 0, ("lowering", key) if key in self.config.lowering else ("lowering",)
 
-    def beyond(self, key: str, fact: str) -> None:
-        """Note a tile that stands past the last loop."""
-        for at, tile in enumerate(self.integers(key)):
-            if tile and at >= len(self.op.loops):
-                self.put(fact, tile, "lowering", key, at)
+    def surplus(self, key: str, fact: str) -> None:
+        """Note how many entries stand past the last loop."""
+        if (extra := len(self.integers(key)) - len(self.op.loops)) > 0:
+            self.put(fact, extra, "lowering", key, len(self.op.loops))
 
     def native(self, at: int) -> int:
         role = packed_role(self.op, at)
@@ -166,9 +165,10 @@ class Reader:
                     self.put(f"tile_{name}", tile or -(-loop.size // unit), *place)
                 elif tile:
                     self.put(f"{key}_{name}", tile, *place)
-        self.beyond("workgroup", "extra_workgroup_tile")
-        if (extra := len(self.integers("reduction")) - len(self.op.loops)) > 0:
-            self.put("extra_reduction_tiles", extra, "lowering", "reduction", len(self.op.loops))
+        for at, tile in enumerate(self.integers("workgroup")):
+            if tile and at >= len(self.op.loops):
+                self.put("extra_workgroup_tile", tile, "lowering", "workgroup", at)
+        self.surplus("reduction", "extra_reduction_tiles")
 
     def _intrinsic(self) -> Intrinsic:
         kind = self.config.lowering.get("mma_kind")

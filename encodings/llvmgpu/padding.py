@@ -18,11 +18,6 @@ from .tiling import Axis, Tiling, packed_role
 SOURCE = "IREE's ConfigUtils.cpp and GPUPadOperands.cpp"
 
 
-def ragged(axes: tuple[Axis, ...]) -> z3.BoolRef:
-    """Whether one of these loops ends in a partial tile."""
-    return z3.Or([axis.size % axis.extent != 0 for axis in axes])
-
-
 def rules(tiling: Tiling) -> Part:
     part = Part(_rules(tiling), facts={"padding": True})
     for axis in tiling.axes:

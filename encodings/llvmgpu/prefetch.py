@@ -3,10 +3,9 @@
 import z3
 
 from ...solver.problem import Kind, Rule
-from ..elements import bits
 from ..op import Operand
 from ..terms import ceil_div, product
-from .copy_layout import VECTOR_BITS
+from .copy_layout import widest_vector
 from .tiling import Tiling
 
 
@@ -51,4 +50,4 @@ def idle_threads(tiling: Tiling, through_threads: z3.BoolRef) -> list[Rule]:
 def _vectors(tiling: Tiling, operand: Operand) -> z3.ArithRef:
     """The vectors of full width that make up the operand's tile."""
     *rows, columns = tiling.tile_of(operand)
-    return product(rows) * ceil_div(columns, max(1, VECTOR_BITS // bits(operand.element)))
+    return product(rows) * ceil_div(columns, widest_vector(operand.element))

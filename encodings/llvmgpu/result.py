@@ -7,12 +7,11 @@ import z3
 
 from ...solver.problem import Kind, Rule
 from ..elements import bits
-from ..op import Op
-from . import padding
+from ..op import Op, Operand
 from .copy_layout import VECTOR_BITS
 from .intrinsics import chosen, property_of_chosen
 from .memory import Buffer, buffer
-from .tiling import Tiling, packed_role
+from .tiling import Tiling, packed_role, ragged
 
 CONVERT = "convert_acc_gemm"
 
@@ -30,11 +29,11 @@ def _one_vector_each(tiling: Tiling) -> z3.BoolRef:
 def buffers(tiling: Tiling) -> list[Buffer]:
     op, promoted = tiling.op, z3.Bool("promote_result")
     # Intrinsics that would write straight to the output get a second buffer, since the copy writes there too.
-    second = z3.And(z3.Not(padding.ragged(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
+    second = z3.And(z3.Not(ragged(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
     count = 1 if op.accumulates or op.epilogue else z3.If(second, 2, 1)
     found = [buffer(tiling, "result", op.out, z3.If(promoted, count, 0))]
     if op.accumulates:
-        staged = z3.And(_in_place(op), z3.Not(promoted), z3.Not(padding.ragged(tiling.parallel)))
+        staged = z3.And(_in_place(op), z3.Not(promoted), z3.Not(ragged(tiling.parallel)))
         accumulator = buffer(tiling, "accumulator", op.out, z3.If(staged, 1, 0))
         role = packed_role(op, op.out.loops[-1])
         if role in ("m", "n"):
@@ -46,9 +45,40 @@ def buffers(tiling: Tiling) -> list[Buffer]:
 
 
 def rules(tiling: Tiling) -> Iterator[Rule]:
-    if not tiling.op.accumulates:
-        return
+    op = tiling.op
+    written = op.epilogue.result if op.epilogue else op.out
+    if packed_role(op, written.loops[-1]) not in ("m", "n"):
+        yield _contiguous_store(tiling, written)
+    if op.accumulates:
+        yield from _accumulator_rules(tiling)
 
+
+def _contiguous_store(tiling: Tiling, written: Operand) -> Rule:
+    """For a result whose innermost loop is none of the intrinsic's M and N."""
+    last = tiling.axes[written.loops[-1]]
+    inner = tiling.axes[[loop for loop in written.loops if packed_role(tiling.op, loop) in ("m", "n")][-1]]
+    # One tile spans the inner of M and N, so a single stride describes all that a workgroup writes.
+    strided = z3.And(last.extent == 1, last.size > 1, inner.extent >= inner.size)
+    return Rule(
+        id="padded-store-stride",
+        kind=Kind.COMPILER,
+        formula=z3.Or(z3.Not(ragged(tiling.parallel)), z3.Bool("promote_result"), z3.Not(strided)),
+        message=(
+            f"with {last.knob} = 1 and one tile along {inner.name.upper()}, "
+            "the padded result is stored with a "
+            f"stride of {{{last.name.upper()}:,}}, which IREE cannot do: make {inner.knob} smaller, "
+            "or promote the result"
+        ),
+        reason=(
+            "A padded tile is stored by a scatter into its flattened part of the result. IREE flattens a "
+            "part whose elements lie at equal distances, but can scatter only into a contiguous one."
+        ),
+        source="IREE 3.14 on CUDA and HIP: DecomposeMapStore.cpp",
+        follows=("positive-size", "tile-divides-loop"),
+    )
+
+
+def _accumulator_rules(tiling: Tiling) -> Iterator[Rule]:
     def conversion(needed: z3.BoolRef, message: str) -> Rule:
         return Rule(
             id="accumulator-conversion",
@@ -62,13 +92,13 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
             source="IREE 3.14 on CUDA and HIP: ConfigUtils.cpp, and the IR after bufferization",
         )
 
-    ragged = padding.ragged(tiling.parallel)
+    padded = ragged(tiling.parallel)
     yield conversion(chosen(lambda intrinsic: intrinsic.family == "NV_MMA_SYNC"), "{intrinsic}")
-    yield conversion(z3.And(z3.Bool("promote_result"), z3.Not(ragged)), "a config that promotes its result")
+    yield conversion(z3.And(z3.Bool("promote_result"), z3.Not(padded)), "a config that promotes its result")
     yield Rule(
         id="accumulator-distributed",
         kind=Kind.CONTRACT,
-        formula=z3.Implies(ragged, z3.Bool(CONVERT)),
+        formula=z3.Implies(padded, z3.Bool(CONVERT)),
         shows={"elements": tiling.result_elements},
         message=(
             "the tensor that the op adds to is padded, so each thread would keep a copy of all "

@@ -14,7 +14,7 @@ from ..launch import in_scope, positive
 from ..op import Op
 from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble, loop_sizes
-from . import direct_load, notation, padding, result
+from . import direct_load, notation, padding, result, unrolling
 from .device import device_rules, pipeline_takes
 from .intrinsics import INTRINSICS
 from .memory import memory, operand_buffers
@@ -22,7 +22,6 @@ from .notation import Reader, per_loop, spelled, spelling_rules
 from .prefetch import idle_threads
 from .result import CONVERT
 from .tiling import (
-    MOST_ACCUMULATORS,
     SMT_SOURCE,
     Axis,
     Tiling,
@@ -58,6 +57,7 @@ def _problem(op: Op, targets: tuple[Target, ...], direct: bool) -> Problem:
     own = [Knob(f"subgroup_tile_{axis.name}", default=_intrinsics_in(axis)) for axis in parallel]
     shared = spelling_rules(op) + _subgroup_spelling(op) + padding.rules(tiling)
     shared += Part([*_tile_rules(tiling), *rules(tiling), *result.rules(tiling), *config_dropped(op)])
+    shared += Part(unrolling.rules(tiling, pads=True))
     buffers = operand_buffers(tiling)
     if op.accumulates:
         own.append(Knob(CONVERT, boolean=True, default=True))
@@ -82,7 +82,7 @@ def _tile_rules(tiling: Tiling) -> Iterator[Rule]:
     for axis in tiling.parallel:
         knob = f"subgroup_tile_{axis.name}"
         yield positive(knob)
-        yield in_scope(knob, 1, MOST_ACCUMULATORS)
+        yield in_scope(knob, 1, unrolling.MOST_ACCUMULATORS)
         if axis.native is not None:
             yield whole_intrinsics(axis)
         unit = "rows" if axis.native is None else "intrinsics"
@@ -103,10 +103,6 @@ def _tile_rules(tiling: Tiling) -> Iterator[Rule]:
 
 
 def _subgroup_spelling(op: Op) -> Part:
-    def stray(fact: str, message: str) -> Part:
-        reason = "Subgroups share out the result, so only a parallel loop has a subgroup tile."
-        return spelled("subgroups-on-parallel-loop", fact, message, reason, SMT_SOURCE)
-
     part = spelled(
         "subgroup-tile-given",
         "subgroup_tiles_missing",
@@ -114,16 +110,24 @@ def _subgroup_spelling(op: Op) -> Part:
         "An intrinsic's lanes must stand inside a loop over subgroups, and tiles of 0 make none.",
         "IREE 3.14 on CUDA and HIP: GPUVerifyDistribution.cpp",
         Kind.COMPILER,
-    ) + stray(
-        "extra_subgroup_tile",
-        f"subgroup has a tile of {{extra_subgroup_tile:,}} beyond the op's {len(op.loops)} loops: remove it",
+    ) + spelled(
+        "subgroup-tile-count",
+        "extra_subgroup_tiles",
+        f"subgroup has more entries than the op's {len(op.loops)} loops: "
+        f"remove the last {{extra_subgroup_tiles}}",
+        "There is one subgroup tile per loop at most. IREE stops at a longer list, even one that ends in 0.",
+        "IREE 3.14 on CUDA and HIP: GPUApplyTilingLevel.cpp",
+        Kind.COMPILER,
     )
     for name, loop in zip(op.names, op.loops, strict=True):
         if not loop.parallel:
             fact = f"subgroup_tile_{name}"
-            part += stray(
+            part += spelled(
+                "subgroups-on-parallel-loop",
                 fact,
                 f"{name.upper()} is a reduction loop, but has a subgroup tile of {{{fact}:,}}: make it 0",
+                "Subgroups share out the result, so only a parallel loop has a subgroup tile.",
+                SMT_SOURCE,
             )
     return part
 
@@ -138,7 +142,7 @@ def _read(op: Op, direct: bool, config: Config) -> Reading:
             reader.put(f"subgroup_tile_{name}", tile or whole, *place)
         elif tile:
             reader.put(f"subgroup_tile_{name}", tile, *place)
-    reader.beyond("subgroup", "extra_subgroup_tile")
+    reader.surplus("subgroup", "extra_subgroup_tiles")
     if not any(reader.integers("subgroup")):
         reader.put(
             "subgroup_tiles_missing", 1, "lowering", *(["subgroup"] if "subgroup" in config.lowering else [])

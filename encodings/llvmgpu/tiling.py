@@ -18,8 +18,6 @@ PROMOTIONS = ("promote_lhs", "promote_rhs", "promote_result")
 LARGEST_TILE = 4096
 MOST_SUBGROUPS = 32
 MOST_PREFETCH_STAGES = 3
-MOST_ACCUMULATORS = 320
-MOST_UNROLLED = 512
 
 
 def require_matmul(op: Op, pipeline: str) -> None:
@@ -67,6 +65,11 @@ class Axis:
 
     def in_elements(self, intrinsics: z3.ArithRef) -> z3.ArithRef:
         return intrinsics if self.native is None else intrinsics * self.native
+
+
+def ragged(axes: Sequence[Axis]) -> z3.BoolRef:
+    """Whether one of these loops ends in a partial tile."""
+    return z3.Or([axis.size % axis.extent != 0 for axis in axes])
 
 
 def axes_of(op: Op, *, k_in_intrinsics: bool) -> tuple[Axis, ...]:
@@ -155,7 +158,6 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
     )
     yield attrs.evolve(in_scope("prefetch_stages", 0, MOST_PREFETCH_STAGES), follows=("prefetch-stages",))
     yield _subgroups_fill_workgroup(tiling)
-    yield from _unrolling(tiling)
 
 
 def whole_intrinsics(axis: Axis) -> Rule:
@@ -201,25 +203,3 @@ def _subgroups_fill_workgroup(tiling: Tiling) -> Rule:
         source=f"{SMT_SOURCE}; wrong results on an H100 with IREE 3.14",
         follows=("positive-size", "tile-holds-intrinsics", "subgroups-divide-tile", "intrinsic-types"),
     )
-
-
-def _unrolling(tiling: Tiling) -> Iterator[Rule]:
-    """Both pipelines unroll a thread's work in full, so its size decides how long LLVM takes."""
-    held = product(tiling.shares)
-    lanes, volume = property_of_chosen("subgroup_size"), product(map(property_of_chosen, "bmnk"))
-    work = held * product(axis.extent for axis in tiling.reductions)
-    limits = (
-        (held, lanes, MOST_ACCUMULATORS, "each thread holds {each:,} elements of the result"),
-        (work, volume, MOST_UNROLLED, "each subgroup runs {each:,} intrinsics in one step"),
-    )
-    for total, share, most, what in limits:
-        yield Rule(
-            id="unrolled-size",
-            kind=Kind.SCOPE,
-            formula=total <= most * share,
-            shows={"each": total / share},
-            message=f"{what}; tilesat models up to {most}: use more subgroups or smaller tiles",
-            reason="IREE unrolls all of it. Beyond this, registers spill and one compile takes minutes.",
-            source="Compile times of IREE 3.14",
-            follows=("positive-size", "subgroups-divide-tile"),
-        )

@@ -15,7 +15,7 @@ from ..launch import in_scope, positive
 from ..op import Op
 from ..pipeline import Encoding, Pipeline, Reading
 from ..terms import Part, assemble, loop_sizes
-from . import notation
+from . import notation, unrolling
 from .copy_layout import copy_layout
 from .device import device_rules, pipeline_takes
 from .memory import buffer, memory, operand_buffers
@@ -78,6 +78,7 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
         yield positive(str(count))
         yield in_scope(str(count), 1, MOST_SUBGROUPS)
         yield _subgroups_divide_tile(axis, count)
+    yield from unrolling.rules(tiling, pads=False)
     for name, operand in (("lhs", op.lhs), ("rhs", op.rhs), ("result", op.out)):
         yield copy_layout(tiling, name, operand, z3.Bool(f"promote_{name}"))
 
