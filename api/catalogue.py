@@ -33,10 +33,14 @@ class Example:
     # What an op's name cannot say.
     accumulates: bool = False
     bias: bool = False
+    result_order: tuple[int, ...] = ()
 
     def setting(self, *, passing: bool = False) -> tuple[Op, tuple[Target, ...]]:
         name, target = (self.passes_op, self.passes_target) if passing else (None, None)
         op = attrs.evolve(parse_op_name(name or self.op, stride=self.stride), accumulates=self.accumulates)
+        if self.result_order:
+            indices = tuple(op.out.indices[at] for at in self.result_order)
+            op = attrs.evolve(op, out=attrs.evolve(op.out, indices=indices))
         if self.bias:
             bias = Operand(op.out.element, op.out.indices[-1:])
             op = attrs.evolve(op, epilogue=Epilogue((bias,), op.out, ("arith.addf",)))

@@ -87,11 +87,13 @@ def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Colle
     reason = "; ".join(dict.fromkeys(doubts))
     if not inhabited:
         return Explanation(**fields, verdict=Verdict.UNKNOWN, reason=reason)
+    notes = [f"a space is unknown: {reason}"] * bool(reason) + list(_defaults_rejected(inhabited))
+    notes += [f"--pipeline {s.pipeline} says why that has no config" for s in surveys if s.count == 0]
     return Explanation(
         **fields,
         verdict=Verdict.VALID,
         nearest=_completion(inhabited[0], request) if request.knobs else None,
-        notes=(*[f"a space is unknown: {reason}"] * bool(reason), *_defaults_rejected(inhabited)),
+        notes=tuple(notes),
     )
 
 

@@ -99,14 +99,19 @@ def _joined(errors: Mapping[str, TilesatError]) -> str:
 def _value(knob: Knob, value: Value) -> Value:
     """A knob's value, also from its spelling on the command line."""
     if isinstance(value, str) and value not in knob.labels:
-        choices: Iterable[Value] = (False, True, 0, 1) if knob.boolean else knob.labels
-        spelled = {str(choice).lower(): choice for choice in choices}
-        text = value
-        try:
-            value = spelled[text.lower()] if text.lower() in spelled else int(text)
-        except ValueError:
-            value = text[:80]  # to_number says what it should have been
+        value = _parsed(knob, value)
     return to_value(knob, to_number(knob, value))
+
+
+def _parsed(knob: Knob, text: str) -> Value:
+    choices: Iterable[Value] = (False, True) if knob.boolean else knob.labels
+    for choice in choices:
+        if str(choice).lower() == text.lower():
+            return choice
+    try:
+        return float(text) if any(isinstance(label, float) for label in knob.labels) else int(text)
+    except ValueError:
+        return text[:80]  # to_number says what it should have been
 
 
 def _own_rule(problem: Problem, name: str, condition: Condition) -> Rule:

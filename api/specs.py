@@ -13,6 +13,14 @@ def is_spec(loaded: Input) -> bool:
     return any(subject.entry and subject.entry.matcher for subject in loaded.subjects)
 
 
+def is_model(loaded: Input) -> bool:
+    """Whether, beside a spec, it is only there for the spec to be held against: a dump, or a bare program."""
+    if loaded.document is None or is_spec(loaded):
+        return False
+    subjects = loaded.subjects
+    return any(s.op and s.op.dispatched for s in subjects) or not any(s.configured for s in subjects)
+
+
 def beside(loaded: Input, others: Sequence[Input]) -> Input:
     """A spec with each config on every op of the others that it configures, and its idle matchers marked."""
     if loaded.document is None or not is_spec(loaded):

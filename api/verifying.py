@@ -60,14 +60,11 @@ def checkable(loaded: Input, request: Request) -> list[Subject]:
 def verifications(loaded: Input, request: Request) -> Iterator[Verification]:
     subjects = checkable(loaded, request)
     if not subjects:
-        raise TilesatError(
-            f"{loaded.source}: there is no config to verify: "
-            + (
-                "attach a compilation_info, or give its knobs with --set; `tilesat enumerate` lists some"
-                if loaded.subjects
-                else "it has no matmul, convolution or dispatch"
-            )
-        )
+        advice = "give its knobs with --set; `tilesat enumerate` lists some"
+        if loaded.document:
+            advice = f"attach a compilation_info, or {advice}"
+        cause = advice if loaded.subjects else "it has no matmul, convolution or dispatch"
+        raise TilesatError(f"{loaded.source}: there is no config to verify: {cause}")
     for subject in subjects:
         try:
             candidate = written(loaded, subject, request) or _from_knobs(loaded, subject, request)

@@ -14,8 +14,8 @@ from .problem import Problem
 from .scalar import evaluate
 from .term import and_
 
-# Slices of the join, worth about 0.1 s. A budget in seconds would give another answer on every run.
-WORK = 100
+# Slices of the join, worth about 0.2 s. A budget in seconds would give another answer on every run.
+WORK = 80
 
 
 def has_config(problem: Problem, deadline: Deadline) -> bool:
@@ -41,8 +41,7 @@ def count_within(problem: Problem, deadline: Deadline, work: int = WORK) -> tupl
     counts = _counts(layout, deadline, work) if layout.knobs.issuperset(layout.domains) else None
     if counts is None:
         return prod(factor.count for factor in by_join(problem, deadline)[0]), True
-    total = prod(count for count, _ in counts)
-    return total, not total or all(exact for _, exact in counts)
+    return prod(count for count, _ in counts), (0, True) in counts or all(exact for _, exact in counts)
 
 
 class _Unbounded(Layout):
@@ -54,7 +53,7 @@ class _Unbounded(Layout):
 
 def _counts(layout: Layout, deadline: Deadline, work: int) -> list[tuple[int, bool]] | None:
     """Each group's count, up to the first that is empty. None if the join alone does not settle it."""
-    counts, settled = [], True
+    counts, settled, resting = [], True, 0
     for group in sorted(layout.groups, key=lambda group: len(group.names)):
         if group.obstacle:
             settled = False
@@ -66,11 +65,11 @@ def _counts(layout: Layout, deadline: Deadline, work: int) -> list[tuple[int, bo
             doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
             join = Join(group.steps, doubtful, layout.intervals, deadline)
             counts.append(_count(join, work))
-            if not counts[-1][0]:
+            if counts[-1] == (0, True):
                 return counts
-            # What x / 0 is, is one choice for the whole config, so it ties the groups together.
-            settled &= not join.asked_z3
-    return counts if settled else None
+            resting += join.rests_on_zero
+    # What x / 0 is, is one choice for the whole config, so it ties the groups that rest on it together.
+    return counts if settled and resting <= 1 else None
 
 
 def _has_witness(group: Group, layout: Layout, deadline: Deadline) -> bool:
@@ -87,10 +86,10 @@ def _has_witness(group: Group, layout: Layout, deadline: Deadline) -> bool:
 
 
 def _count(join: Join, work: int) -> tuple[int, bool]:
-    """Stops once the work is spent and there is a row, so that 0 is always exact."""
-    count = 0
+    """Stops once the work is spent or, if none is given, at the first row."""
+    count, join.counting = 0, True
     for _, table in join.pieces():
         count += height(table)
-        if count and join.slices >= work:
+        if (join.slices >= work) if work else count:
             return count, False
     return count, True

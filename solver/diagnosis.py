@@ -5,7 +5,7 @@ import attrs
 from .access import Deadline
 from .bridge import formula_of, terms_of
 from .counting import count_within
-from .errors import TilesatError
+from .errors import TilesatError, UndecidedError
 from .problem import Gain, Kind, Problem
 from .term import and_, not_
 
@@ -25,8 +25,8 @@ def gains(problem: Problem, count: int, *, timeout: float | None = None) -> tupl
             broken = formula_of(not_(and_(*terms_of([rule.formula for rule in dropped]))))
             breaking = attrs.evolve(problem, rules=(*rest, attrs.evolve(dropped[0], formula=broken)))
             return Gain(rule_id, *count_within(breaking, deadline))
-        except TilesatError:  # time ran out, or this rule is all that bounds a knob
-            return Gain(rule_id, 0, exact=False)
+        except TilesatError as error:
+            return Gain(rule_id, 0, exact=False, endless=not isinstance(error, UndecidedError))
 
     ids = (rule.id for rule in problem.rules if rule.binding and rule.kind is not Kind.SCOPE)
     return tuple(map(gain, dict.fromkeys(ids)))

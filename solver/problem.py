@@ -96,4 +96,5 @@ class Gain:
 
     rule: str
     configs: int
-    exact: bool = True  # False: at least so many, as they were too many to count, or have no end
+    exact: bool = True  # False: at least so many
+    endless: bool = False  # whether the rule is all that bounds a knob

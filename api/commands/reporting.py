@@ -9,7 +9,7 @@ from ..render.records import record
 from ..render.tables import serialized
 from ..results import Verification
 from ..solver.errors import TilesatError
-from ..specs import beside, is_spec
+from ..specs import beside, is_model, is_spec
 from .output import coloured, emit
 from .status import BAD_INPUT, OF_VERDICT, complain
 
@@ -28,11 +28,8 @@ class Batch:
             except TilesatError as error:
                 self._fail(error)
         if any(map(is_spec, self.inputs)):
-            # A program without configs is only there for the spec to be held against.
-            asked = [
-                one for one in self.inputs if not one.document or any(s.configured for s in one.subjects)
-            ]
-            self.inputs = [beside(one, self.inputs) for one in asked or self.inputs]
+            asked = [one for one in self.inputs if not is_model(one)]
+            self.inputs = [beside(one, self.inputs) for one in asked]
 
     def results(self, verb: Callable[[Input], Iterable[R]]) -> list[R]:
         results: list[R] = []

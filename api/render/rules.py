@@ -47,6 +47,9 @@ def _setting(example: Example, *, passing: bool = False) -> str:
         f" with stride {example.stride}": example.stride > 1,
         " that adds to an existing tensor": example.accumulates,
         " with a fused bias": example.bias,
+        f" with the result's dimensions in the order {list(example.result_order)}": bool(
+            example.result_order
+        ),
     }
     return f"{op or example.op}{''.join(filter(details.get, details))} on {target or example.target}"
 

@@ -7,16 +7,18 @@ import click
 
 from ..encodings.verdict import Verdict, Violation
 from ..results import Core, Explanation, Nearest, Survey, Verification
-from ..solver.problem import Kind, Value
+from ..solver.problem import Gain, Kind, Value
 from .excerpt import excerpt, spans
 from .tables import table
 
 COLOURS = {"error": "red", "warning": "yellow", "unsupported": "magenta", "unknown": "magenta"}
 MOST_VALUES = 16
+MOST_PLACES = 3
 
 
 def report_text(results: Sequence[Verification], *, colour: bool = False) -> str:
     blocks = ["\n".join(block) for result in results for block in _blocks(result)]
+    blocks += ["\n".join(block) for block in _reasons(results)]
     if len(results) == 1:
         blocks.append(_verdict_line(results[0]))
     else:
@@ -59,8 +61,18 @@ def _blocks(result: Verification) -> Iterator[list[str]]:
         yield from (_diagnostic(result, _level(violation), violation) for violation in result.violations)
         yield from ([f"note: {note}"] for note in result.notes)
     yield from (_diagnostic(result, "warning", warning) for warning in result.warnings)
-    if result.reason and not result.violations:
-        yield [_headline(str(result.verdict), None, result.reason), *_location(result, ())]
+
+
+def _reasons(results: Iterable[Verification]) -> Iterator[list[str]]:
+    """Why results are unsupported or unknown. A dump has hundreds of dispatches, for a few reasons."""
+    alike: dict[tuple[str, str], list[Verification]] = {}
+    for result in results:
+        if result.reason and not result.violations:
+            alike.setdefault((str(result.verdict), result.reason), []).append(result)
+    for (verdict, reason), same in alike.items():
+        places = [line for result in same[:MOST_PLACES] for line in _location(result, ())]
+        more = [_note(f"and {len(same) - MOST_PLACES:,} more")] * (len(same) > MOST_PLACES)
+        yield [_headline(verdict, None, reason), *places, *more]
 
 
 def _level(violation: Violation) -> str:
@@ -178,15 +190,14 @@ VALUES = ("knob", "values that survive")
 
 def without_rows(survey: Survey) -> list[list[object]]:
     """The rules that alone keep some config out, strictest first."""
-    ranked = sorted(survey.without, key=lambda gain: (gain.exact, -gain.configs))
-    return [
-        [
-            gain.rule,
-            f"{gain.configs:,}" if gain.exact else f"{gain.configs:,} or more" if gain.configs else "unknown",
-        ]
-        for gain in ranked
-        if gain.configs or not gain.exact
-    ]
+    ranked = sorted(survey.without, key=lambda gain: (not gain.endless, -gain.configs))
+    return [[gain.rule, _gained(gain)] for gain in ranked if gain.configs or not gain.exact]
+
+
+def _gained(gain: Gain) -> str:
+    if gain.configs:
+        return f"{gain.configs:,}" + " or more" * (not gain.exact)
+    return "no end" if gain.endless else "not counted"
 
 
 def values_rows(survey: Survey) -> Iterator[list[object]]:

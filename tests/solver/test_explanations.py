@@ -173,7 +173,7 @@ def test_gains_count_what_each_rule_alone_removes():
     problem = problem_from_formulas(rules)
     box = list(itertools.product(range(1, 9), repeat=2))
     assert gains(problem, list_space(problem).count) == (
-        Gain("box", 0, exact=False),
+        Gain("box", 0, exact=False, endless=True),
         Gain("even", sum(a % 2 == 1 and a * b <= 16 for a, b in box)),
         Gain("small", sum(a % 2 == 0 and a * b > 16 for a, b in box)),
     )
