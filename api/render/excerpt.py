@@ -7,7 +7,7 @@ from itertools import groupby
 from ..results import Site
 
 WIDTH = 110
-CONTEXT = 24  # characters kept on each side of a caret, in a line that is too long
+CONTEXT = 24  # the fewest characters kept before a caret, in a line that is too long
 
 
 def spans(site: Site, knobs: Iterable[str]) -> list[tuple[int, int]]:
@@ -53,8 +53,9 @@ def _windows(columns: list[tuple[int, int]], length: int) -> list[tuple[int, int
     if length <= WIDTH:
         return [(0, length)]
     windows: list[tuple[int, int]] = []
+    context = max(CONTEXT, 2 * (WIDTH - 12 - (columns[-1][1] - columns[0][0])) // 3)
     for first, last in columns:
-        first, last = max(0, first - CONTEXT), min(length, last + CONTEXT // 2)
+        first, last = max(0, first - context), min(length, last + context // 2)
         if windows and first <= windows[-1][1] + 3:
             first = windows.pop()[0]
         windows.append((first, last))

@@ -102,7 +102,8 @@ def _location(result: Verification, knobs: Iterable[str], colour: str | None = N
     line, column = site.input.position(marked[0][0])
     rows = list(excerpt(site, marked)) if colour else []
     gutter = " " * len(str(rows[-1][0] if rows else 1))
-    lines = [f"{gutter}--> {result.source}:{line}:{column}", *[f"{gutter} |"] * bool(rows)]
+    which = f" @{result.name}" if site.input.subjects[1:2] else ""
+    lines = [f"{gutter}--> {result.source}:{line}:{column}{which}", *[f"{gutter} |"] * bool(rows)]
     for number, text, carets in rows:
         lines += [
             f"{number:>{len(gutter)}} | {text}",
