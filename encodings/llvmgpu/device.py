@@ -110,6 +110,7 @@ def _intrinsic_rules(op: Op, target: Target) -> Iterator[Rule]:
         source="IREE 3.14 on gfx1100: getIntrinsicSubgroupSize in IREEGPUAttrs.cpp",
         follows=("intrinsic-offered", "subgroup-size-offered"),
     )
+    yield from _loop_order(op)
     if not op.positions("b"):
         yield Rule(
             id="intrinsic-batch",
@@ -120,6 +121,35 @@ def _intrinsic_rules(op: Op, target: Target) -> Iterator[Rule]:
             reason="A blocked MFMA takes its blocks from the innermost batch loop.",
             source="IREE 3.14 on CDNA: LLVMGPUConfigureTensorLayouts.cpp, GPUPackToIntrinsics.cpp",
         )
+
+
+def _loop_order(op: Op) -> Iterator[Rule]:
+    """A rule for each two loops that stand in another order than some intrinsics' registers."""
+
+    def mma_sync(intrinsic: Intrinsic) -> bool:
+        return intrinsic.family == "NV_MMA_SYNC"
+
+    def holds_blocks(intrinsic: Intrinsic) -> bool:
+        return intrinsic.b > 1 and intrinsic.m > 4  # a 4x4 block has lanes of its own
+
+    for first, second, affected in (("m", "n", mma_sync), ("m", "k", mma_sync), ("b", "m", holds_blocks)):
+        if op.positions(first) and op.positions(first)[-1] > op.positions(second)[-1]:
+            early, late = (op.names[op.positions(role)[-1]].upper() for role in (second, first))
+            yield Rule(
+                id="intrinsic-loop-order",
+                kind=Kind.COMPILER,
+                formula=z3.Not(chosen(affected)),
+                message=(
+                    f"the loop {early} comes before {late}, so {{intrinsic}} gives wrong numbers: "
+                    "reorder the op's loops, or do without this intrinsic"
+                ),
+                reason=(
+                    "IREE orders a lane's elements as the op orders its loops, and does not reorder them for "
+                    "the instruction. That matters where a lane holds several along both of two loops."
+                ),
+                source="IREE 3.14: distributeInnerTiledOp in Transforms.cpp; wrong results on CUDA",
+                follows=("intrinsic-offered", "intrinsic-types"),
+            )
 
 
 def _no_lowering(intrinsic: Intrinsic, target: Target) -> str | None:

@@ -58,9 +58,9 @@ def _problem(op: Op, targets: tuple[Target, ...]) -> Problem:
     shared = (
         spelling_rules(op) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling), *config_dropped(op)])
     )
-    # A promoted result goes through shared memory on the way in, if there is one to read. On the way out it
-    # does so only without a reduction loop: after one, IREE forwards the value past the buffer.
-    copies = int(op.accumulates) + z3.If(tiling.steps == 1, 1, 0)
+    # A promoted result goes through shared memory on the way in, if there is one to read. On the way out,
+    # after a reduction loop, it goes through the loop's own buffer, which is seldom in shared memory.
+    copies = int(op.accumulates) + z3.If(z3.Or(tiling.steps == 1, op.accumulates and bool(op.epilogue)), 1, 0)
     result = buffer(tiling, "result", op.out, z3.If(z3.Bool("promote_result"), copies, 0))
     buffers = [*operand_buffers(tiling), result]
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
@@ -79,8 +79,27 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
         yield in_scope(str(count), 1, MOST_SUBGROUPS)
         yield _subgroups_divide_tile(axis, count)
     yield from unrolling.rules(tiling, pads=False)
+    yield _result_barrier(tiling)
     for name, operand in (("lhs", op.lhs), ("rhs", op.rhs), ("result", op.out)):
         yield copy_layout(tiling, name, operand, z3.Bool(f"promote_{name}"))
+
+
+def _result_barrier(tiling: Tiling) -> Rule:
+    fused = tiling.op.epilogue is not None
+    cause = "with a fused consumer" if fused else "with a reduction of one step"
+    return Rule(
+        id="promoted-result",
+        kind=Kind.COMPILER,
+        formula=z3.Implies(z3.Bool("promote_result"), False if fused else tiling.steps > 1),
+        message=f"{cause}, a promoted result can give wrong numbers: take 2 out of promote_operands",
+        reason=(
+            "VectorDistribute stores a promoted result in the intrinsic's layout and loads it in another, "
+            "with no barrier between, and at times from private memory. That is harmless only where the "
+            "buffer is the output itself, so that LLVM drops the copy."
+        ),
+        source="IREE 3.14: promoteResult in GPUPromoteMatmulOperands.cpp; wrong results on CUDA",
+        follows=("positive-size",),
+    )
 
 
 def _divides_loop(axis: Axis) -> Rule:
