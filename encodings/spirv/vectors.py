@@ -108,7 +108,7 @@ def store_rules(op: Op, steps: Steps) -> Part:
         ),
         reason=(
             "SPIRVBreakDownLargeVector.cpp splits the cast of vector<8xi8> to vector<2xi32> into pieces of "
-            "two bytes, which make no whole i32. Only the cast of a thread's entire row is folded before that."
+            "two bytes, which make no whole i32. Only the cast of a thread's whole row is folded earlier."
         ),
         source="IREE 3.14, compiled for ampere@vulkan; the pass does not depend on the target",
         follows=("positive-size", "threads-divide-tile"),
