@@ -149,12 +149,6 @@ class ConfigReader:
             config, self.spans, op, before_2024=older and not rest and not known & set(info.named)
         )
 
-    def pipeline(self, translation: Node) -> str:
-        """The name of the pipeline alone."""
-        info = self._attribute(self._scope.resolve(translation), "translation_info")
-        older = "pipeline" not in info.named and info.positional
-        return self._pipeline_name(info.positional[0] if older else self._pipeline(info))[1]
-
     def _pipeline(self, info: Attribute) -> Node:
         if "pipeline" not in info.named:
             raise self._source.error(info.span.start, "this translation_info lacks its pipeline")
