@@ -133,6 +133,9 @@ def read_op(part: Part, structured: Structured) -> Op:
     sizes = loop_sizes(part, structured.operation, structured.values, structured.indices, structured.parallel)
     if not all(size is not None for value in structured.values for size in value.type.shape):
         raise UnsupportedError("dynamic shapes are not modelled")
+    if any(size and size > MAX_DIMENSION for size in sizes):
+        cause = f"a dimension is larger than the limit of {MAX_DIMENSION:,}"
+        raise part.source.error(structured.operation.name_span.start, cause)
     if 0 in sizes:
         raise UnsupportedError("a loop of size 0 leaves nothing to tile")
     op = contraction([size or 1 for size in sizes], *structured.operands)

@@ -73,7 +73,7 @@ class Matcher:
             other = ", ".join(self.unknown or self.names)
             raise UnsupportedError(
                 "its matcher has no indexing maps, so it takes ops of any layout"
-                if self.kind
+                if self.kind and not self.unknown
                 else f"its matcher does not describe a matmul or convolution{f' ({other})' * bool(other)}"
             )
         operands = list(map(Operand, self.elements, self.indices))

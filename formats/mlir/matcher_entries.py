@@ -193,7 +193,7 @@ class _Conditions:
         if given:
             maps = read_maps(part, given)
             if len(maps) != 3:
-                raise part.source.error(given.span.start, "expected the indexing maps of lhs, rhs and output")
+                raise UnsupportedError(f"{len(maps)} indexing maps, for an op with 3 operands")
             self._add(indices=tuple(each.indices for each in maps))
 
     def _dag(self, step: Operation) -> bool:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ...encodings.op import Index
 from ...solver.errors import UnsupportedError
-from .contraction import MAX_DIMENSION
 from .source import Span
 from .syntax import Alias, Array, Node, Scope
 
@@ -43,8 +42,8 @@ def read_type(scope: Scope, node: Node) -> Type:
     elif not re.fullmatch(r"index|(?:[su]?i|bf|tf|f)[0-9]+[A-Z0-9]*|.*[<!].*", element, re.DOTALL):
         raise source.error(span.start + match.start(3), f"expected an element type, found {element[:40]!r}")
     shape = [size.strip() for size in sizes.split("x")[:-1]]
-    if any(size != "?" and (len(size) > 20 or int(size) > MAX_DIMENSION) for size in shape):
-        raise source.error(span.start, f"a dimension is larger than the limit of {MAX_DIMENSION:,}")
+    if any(size != "?" and (len(size) > 20 or int(size) >= 2**63) for size in shape):
+        raise source.error(span.start, "a dimension does not fit in 64 bits")
     return Type(container, tuple(None if size == "?" else int(size) for size in shape), element)
 
 

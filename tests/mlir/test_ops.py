@@ -108,6 +108,12 @@ def test_relatives_of_a_matmul_are_unsupported(old, new, cause):
     assert cause in entry(function(edited(MATMUL, old, new))).unsupported
 
 
+def test_the_limit_on_dimensions_spares_other_dispatches():
+    flat = ("i", f"{2**32}xf32")
+    line = generic("%r", "i", [("%x", *flat)], ("%e", *flat), "%y = math.exp %a : f32")
+    assert "elementwise" in entry(function(line, dispatch=True)).unsupported
+
+
 def test_shapes_that_disagree_are_bad_input():
     with pytest.raises(TilesatError, match=r"test.mlir:2:10: loop 2 has size 32 in %lhs, but 16 in %rhs"):
         entries(function(edited(MATMUL, "32x128", "16x128")))
