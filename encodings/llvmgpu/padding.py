@@ -50,9 +50,8 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
     padding, promoted = z3.Bool("padding"), z3.And(z3.Bool("promote_lhs"), z3.Bool("promote_rhs"))
     for axis in tiling.axes:
         loop, divides = axis.name.upper(), axis.size % axis.extent == 0
-        in_intrinsics = axis.native is not None and not axis.parallel
         tile = f"{axis.knob} = {{{axis.knob}:,}}" + (
-            " intrinsics, {extent:,} elements" if in_intrinsics else ""
+            " intrinsics, {extent:,} elements" if axis.in_intrinsics else ""
         )
         yield Rule(
             id="tile-divides-loop",

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 import attrs
 import z3
 
+from ...solver.errors import UnsupportedError
 from ...solver.problem import Kind, Knob, Problem, Rule, Values
 from ...targets.target import Target
 from ..config import Config, Setting
@@ -34,10 +35,14 @@ from .tiling import (
 )
 
 NAME = "TileAndFuse"
+LARGEST_SUBGROUP_TILE = 64
 
 
 def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
     require_matmul(op, NAME)
+    if all(loop.size == 1 for loop in op.loops if loop.parallel):
+        # IREE then keeps the whole padded result in a shared buffer of its own.
+        raise UnsupportedError(f"the result is a single element: a dot product is not modelled on {NAME}")
     direct = direct_load.applies(op, targets)
     problem = _problem(structure(op), targets, direct)
     return Encoding(
@@ -82,7 +87,7 @@ def _tile_rules(tiling: Tiling) -> Iterator[Rule]:
     for axis in tiling.parallel:
         knob = f"subgroup_tile_{axis.name}"
         yield positive(knob)
-        yield in_scope(knob, 1, unrolling.MOST_ACCUMULATORS)
+        yield in_scope(knob, 1, LARGEST_SUBGROUP_TILE)
         if axis.native is not None:
             yield whole_intrinsics(axis)
         unit = "rows" if axis.native is None else "intrinsics"

@@ -16,6 +16,7 @@ from .intrinsics import INTRINSICS, property_of_chosen
 SMT_SOURCE = "IREE's LLVMGPUConstraintGenerator.cpp"
 PROMOTIONS = ("promote_lhs", "promote_rhs", "promote_result")
 LARGEST_TILE = 4096
+LARGEST_STEP = 128  # a reduction tile that counts intrinsics
 MOST_SUBGROUPS = 32
 MOST_PREFETCH_STAGES = 3
 
@@ -58,6 +59,7 @@ class Axis:
     size: z3.ArithRef
     native: z3.ArithRef | None  # the intrinsic's side, on the loops that it lies along
     extent: z3.ArithRef  # the elements that one workgroup, or one step of the reduction, covers
+    in_intrinsics: bool  # whether its tile counts intrinsics, rather than elements
 
     @property
     def knob(self) -> str:
@@ -78,8 +80,9 @@ def axes_of(op: Op, *, k_in_intrinsics: bool) -> tuple[Axis, ...]:
         role = packed_role(op, at)
         native = property_of_chosen(role) if role else None
         tile = z3.Int(f"tile_{name}")
-        extent = tile * native if role == "k" and k_in_intrinsics else tile
-        axes.append(Axis(name, loop.parallel, z3.Int(name.upper()), native, extent))
+        in_intrinsics = role == "k" and k_in_intrinsics
+        extent = tile * native if in_intrinsics else tile
+        axes.append(Axis(name, loop.parallel, z3.Int(name.upper()), native, extent, in_intrinsics))
     return tuple(axes)
 
 
@@ -138,12 +141,19 @@ def _usual_tile(axis: Axis) -> z3.ArithRef | int | None:
     return 1 if axis.native is None else axis.native if axis.name.startswith("b") else None
 
 
+def _largest_tile(axis: Axis) -> z3.ArithRef:
+    if axis.in_intrinsics:
+        # For a sparse intrinsic, IREE takes up to twice the steps that cover K.
+        twice = 2 * ceil_div(axis.size, axis.native)
+        return z3.If(twice > LARGEST_STEP, LARGEST_STEP, twice)
+    # A small loop may be padded up to one tile, as IREE pads to 32 or 128.
+    return z3.If(axis.size > LARGEST_TILE, LARGEST_TILE, ceil_div(axis.size, 128) * 128)
+
+
 def rules(tiling: Tiling) -> Iterator[Rule]:
     for axis in tiling.axes:
         yield positive(axis.knob)
-        # A small loop may be padded up to one tile, as IREE pads to 32 or 128.
-        most = z3.If(axis.size > LARGEST_TILE, LARGEST_TILE, ceil_div(axis.size, 128) * 128)
-        yield in_scope(axis.knob, 1, most)
+        yield in_scope(axis.knob, 1, _largest_tile(axis))
     yield positive("workgroup_x")
     yield in_scope("workgroup_x", 1, MOST_SUBGROUPS * 64)
     yield Rule(
