@@ -34,10 +34,13 @@ class Example:
     accumulates: bool = False
     bias: bool = False
     result_order: tuple[int, ...] = ()
+    loop_order: tuple[int, ...] = ()
 
     def setting(self, *, passing: bool = False) -> tuple[Op, tuple[Target, ...]]:
         name, target = (self.passes_op, self.passes_target) if passing else (None, None)
         op = attrs.evolve(parse_op_name(name or self.op, stride=self.stride), accumulates=self.accumulates)
+        if self.loop_order:
+            op = _reordered(op, self.loop_order)
         if self.result_order:
             indices = tuple(op.out.indices[at] for at in self.result_order)
             op = attrs.evolve(op, out=attrs.evolve(op.out, indices=indices))
@@ -45,6 +48,17 @@ class Example:
             bias = Operand(op.out.element, op.out.indices[-1:])
             op = attrs.evolve(op, epilogue=Epilogue((bias,), op.out, ("arith.addf",)))
         return op, (load_target(target or self.target),)
+
+
+def _reordered(op: Op, order: tuple[int, ...]) -> Op:
+    def renumbered(operand: Operand) -> Operand:
+        indices = (tuple((order.index(loop), step) for loop, step in index) for index in operand.indices)
+        return Operand(operand.element, tuple(indices))
+
+    loops = tuple(op.loops[at] for at in order)
+    return attrs.evolve(
+        op, loops=loops, lhs=renumbered(op.lhs), rhs=renumbered(op.rhs), out=renumbered(op.out)
+    )
 
 
 @attrs.frozen(kw_only=True)

@@ -47,6 +47,7 @@ def _setting(example: Example, *, passing: bool = False) -> str:
         f" with stride {example.stride}": example.stride > 1,
         " that adds to an existing tensor": example.accumulates,
         " with a fused bias": example.bias,
+        f" with its loops in the order {list(example.loop_order)}": bool(example.loop_order),
         f" with the result's dimensions in the order {list(example.result_order)}": bool(
             example.result_order
         ),
