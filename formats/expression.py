@@ -12,7 +12,7 @@ import z3
 from ..solver.bridge import formula_of
 from ..solver.errors import TilesatError
 from ..solver.problem import Knob
-from ..solver.term import Term, and_, ite, not_, or_, variable
+from ..solver.term import Term, and_, ite, member, not_, or_, variable
 from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS, function_name, parse_expression
 from .quantities import Arithmetic, Choice, Quantity, quantity
 
@@ -34,7 +34,8 @@ def parse_condition(
     try:
         translator = _Translator({knob.name: knob for knob in knobs}, facts, choices)
         holds = translator.truth(parse_expression(text))
-        return formula_of(and_(*translator.arithmetic.needs, holds))
+        listed = [member(variable(n), (choices or {})[n]) for n in sorted(translator.arithmetic.tabulated)]
+        return formula_of(and_(*listed, *translator.arithmetic.needs, holds))
     except (TilesatError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         shown = " ".join(text.split())
@@ -56,11 +57,14 @@ class _Translator:
 
     def truth(self, node: ast.expr) -> Term:
         match node:
+            case ast.Compare(left, [op], [right]):
+                return self._compare(op, left, right)
             case ast.Compare(left, ops, rights):
                 sides = pairwise([left, *rights])
                 return self._lazily([partial(self._compare, op, *next(sides)) for op in ops], until=False)
-            case ast.BoolOp(op, operands):
-                return self._lazily([partial(self.truth, x) for x in operands], until=isinstance(op, ast.Or))
+            case ast.BoolOp(connective, operands):
+                tests = [partial(self.truth, operand) for operand in operands]
+                return self._lazily(tests, until=isinstance(connective, ast.Or))
             case ast.UnaryOp(ast.Not(), operand):
                 return not_(self.truth(operand))
         return self.arithmetic.truth(self._value(node))

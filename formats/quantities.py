@@ -27,6 +27,7 @@ from ..solver.term import (
     member,
     mod,
     mul,
+    names_of,
     ne,
     nodes_of,
     not_,
@@ -74,6 +75,7 @@ class Arithmetic:
     def __init__(self, choices: Mapping[str, Collection[int]]) -> None:
         self.needs: list[Term] = []
         self.reached: Term = True  # when `and`, `or` and `if` let Python get this far
+        self.tabulated: set[str] = set()  # the knobs of which only the listed values are known
         self._choices = choices
         self._intervals = Intervals(_Ranges(choices))
 
@@ -247,7 +249,9 @@ class Arithmetic:
             if a.rounded is None:
                 raise _NoTableError
             return a.rounded()
-        return Choice(a, {value: value for value in self._possible(a)})
+        choice = Choice(a, {value: value for value in self._possible(a)})
+        self.tabulated |= names_of(a) & self._choices.keys()
+        return choice
 
     def _possible(self, term: Term) -> Collection[int]:
         """Every value that the term can take, and perhaps more."""

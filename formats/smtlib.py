@@ -17,7 +17,7 @@ from .sexpr import Sexpr, parse_commands, place, spans
 
 # Only these ever reach z3, whose other commands can read and write files.
 _STATEMENTS = frozenset(
-    ("assert", "declare-const", "declare-fun", "define-const", "define-fun", "define-fun-rec", "define-sort")
+    ("assert", "declare-const", "declare-fun", "define-const", "define-fun", "define-sort")
 )
 _SKIPPED = frozenset(("set-logic", "set-info", "set-option", "check-sat", "check-sat-using", "echo", "eval"))
 _SORTS = ("Int", "Bool")
@@ -179,7 +179,8 @@ def _read_by_z3(text: str, source: str, commands: Iterable[int]) -> list[z3.Bool
         parts += [re.sub(r"[^\n]", " ", text[end:start]), text[start:stop].replace("\0", " ")]
         end = stop
     try:
-        return list(z3.parse_smt2_string("".join(parts)))
+        # A parser of its own: in z3 4.13, the shared one repeats its last error.
+        return list(z3.ParserContext().from_string("".join(parts)))
     except z3.Z3Exception as error:
         report = error.value.decode(errors="replace") if isinstance(error.value, bytes) else str(error.value)
         first = re.search(r'line (\d+) column (\d+): (.*?)(?:"\))?$', report, re.MULTILINE)

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ..solver.bridge import formula_of
+import z3
+
+from ..solver.bridge import formula_of, term_of
 from ..solver.errors import TilesatError
-from ..solver.formulas import user_rule
+from ..solver.formulas import quote
 from ..solver.problem import Kind, Knob, Problem, Rule, Value
-from ..solver.term import Term, eq, member, or_, variable
+from ..solver.term import Term, eq, member, names_of, or_, variable
 from .expression import parse_condition
 from .value_list import parse_values
 
@@ -46,7 +48,7 @@ def read_t1(text: str, source: str) -> Problem:
             formula = parse_condition(expression, knobs.values(), {}, choices=choices)
         except TilesatError as error:
             raise TilesatError(f"{source}: condition {number}, {error}") from None
-        rules.append(user_rule(f"condition-{number}", formula, expression, source))
+        rules.append(_condition(f"condition-{number}", formula, expression, source, choices))
     return Problem(knobs=tuple(knobs.values()), rules=tuple(rules))
 
 
@@ -84,6 +86,25 @@ def _knob(name: str, values: list[Value], default: Any) -> Knob:
 def _listed(name: str, values: list[Value], term: Term) -> Rule:
     message = partial(_unlisted, name, values)
     return Rule(id=f"values-of-{name}", kind=Kind.USER, formula=formula_of(term), message=message)
+
+
+def _condition(
+    name: str, formula: z3.BoolRef, text: str, source: str, choices: Mapping[str, list[int]]
+) -> Rule:
+    """A condition may be a table over the listed values, so nothing is claimed of any other."""
+    text = " ".join(text.split())
+    listed = sorted(names_of(term_of(formula)).intersection(choices))
+
+    def message(config: Mapping[str, Any]) -> str:
+        for knob in listed:
+            if config[knob] not in choices[knob]:
+                return f"{text} is not known to hold, as {config[knob]} is not a value of {knob}"
+        return quote(formula, text, config)
+
+    follows = tuple(f"values-of-{knob}" for knob in listed)
+    return Rule(
+        id=name, kind=Kind.USER, formula=formula, message=message, reason=text, source=source, follows=follows
+    )
 
 
 def _unlisted(name: str, values: list[Value], config: Mapping[str, Any]) -> str:

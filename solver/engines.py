@@ -121,11 +121,11 @@ def _joined(join: Join, names: list[str]) -> Factor | None:
             stored += sum(column.nbytes for column in table.values())
             if repeats:
                 tables.append(Stored.of_unordered(table).columns)
-            elif stored <= KEPT_BYTES:
-                tables.append(table)
-            else:
+            elif join.counting or _too_large_to_keep(stored, path):
                 tables.clear()
                 join.counting = True
+            else:
+                tables.append(table)
         if join.slices > _SAMPLE_SLICES and join.slices * SLICE > _MOST_CANDIDATES * _done(path):
             if count < _FEW_ROWS * _done(path):
                 return None
@@ -133,11 +133,16 @@ def _joined(join: Join, names: list[str]) -> Factor | None:
                 f"the knobs {', '.join(names)} depend on each other and have too many combinations to count "
                 f"(over {_MOST_CANDIDATES:,}): pin or bound some of them"
             )
-    join.counting = False
+    kept, join.counting = not join.counting, False
     join.deadline = Deadline()  # reading the space later has no time limit
     if repeats and tables:
         return Stored.of_unordered(concatenate(tables, names))
-    return Stored(names, tables) if stored <= KEPT_BYTES else Replayed(names, join, paths, sizes)
+    return Stored(names, tables) if kept else Replayed(names, join, paths, sizes)
+
+
+def _too_large_to_keep(stored: int, path: Path) -> bool:
+    """Whether the rows so far, or those that they let one expect, take too many bytes."""
+    return stored > KEPT_BYTES or (stored > KEPT_BYTES / 8 and stored > 2 * KEPT_BYTES * _done(path))
 
 
 def _done(path: Path) -> float:

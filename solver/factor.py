@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Factor(ABC):
     def pieces(self) -> Iterator[Table]:
         """All the rows, a bounded number at a time."""
 
+    @property
+    def dtypes(self) -> set[np.dtype[Any]]:
+        """Those of the columns, which are the same in every piece."""
+        return {column.dtype for column in next(self.pieces()).values()}
+
     @cached_property
     def columns(self) -> Table:
         """All the rows at once."""
@@ -40,8 +46,22 @@ class Factor(ABC):
 
     def distinct(self, name: str) -> Sequence[int]:
         """The numbers that one column takes, in order."""
-        numbers: list[int] = np.unique(np.concatenate([np.unique(p[name]) for p in self.pieces()])).tolist()
-        return numbers
+        return self._distinct[name]
+
+    @cached_property
+    def _distinct(self) -> dict[str, list[int]]:
+        """For all columns in one pass, since a pass may mean joining the rows again."""
+        found: dict[str, set[int]] = {name: set() for name in self.names}
+        for piece in self.pieces():
+            for name, column in piece.items():
+                changes = column[1:].compress(column[1:] != column[:-1])  # most columns have long runs
+                found[name].update(column[:1].tolist(), _unique(changes).tolist())
+        return {name: sorted(numbers) for name, numbers in found.items()}
+
+
+def _unique(column: Column) -> Column:
+    small = column.dtype == np.int16 and column.min(initial=0) >= 0
+    return np.bincount(column).nonzero()[0] if small else np.unique(column)
 
 
 def concatenate(tables: Sequence[Table], names: Collection[str]) -> Table:

@@ -44,13 +44,14 @@ def user_rule(name: str, formula: z3.BoolRef, text: str | None = None, source: s
         id=name,
         kind=Kind.USER,
         formula=formula,
-        message=partial(_quote, formula, text),
+        message=partial(quote, formula, text),
         reason=" ".join((text or "").split()),
         source=source,
     )
 
 
-def _quote(formula: z3.BoolRef, text: str | None, values: Mapping[str, Any]) -> str:
+def quote(formula: z3.BoolRef, text: str | None, values: Mapping[str, Any]) -> str:
+    """That the formula does not hold for these values."""
     if text is None:
         with exclusive:
             text = str(formula)

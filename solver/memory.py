@@ -19,7 +19,7 @@ def _available_bytes() -> int:
 
 @cache
 def keep_freed_memory() -> None:
-    """glibc returns the join's temporaries to the system, and faults them in again, which can double its time.
+    """glibc gives the join's temporaries back and faults them in again, which can double its time.
 
     Once a larger block has been freed, it keeps them: see M_MMAP_THRESHOLD in mallopt(3).
     """

@@ -18,7 +18,7 @@ from .check import encode, is_valid, to_value
 from .engines import by_join, by_z3
 from .errors import TilesatError
 from .factor import Factor
-from .join import Table
+from .join import Table, height
 from .memory import require_memory
 from .problem import Knob, Problem, Value
 from .term import substitute
@@ -139,25 +139,34 @@ class Space:
     def to_numpy(self, dtype: DTypeLike | None = None) -> Column:
         """A row per config and a column per knob, in the order of `names`.
 
-        Unless `dtype` is given it is int64; float64 with floats, and object with strings or integers
-        past int64. An integer `dtype` that cannot hold every value is refused.
+        Unless `dtype` is given it is int64; float64 with floats, and object with strings or with
+        integers that those cannot hold. An integer `dtype` that cannot hold every value is refused.
         """
         require_memory(self.count, len(self.names), 8 if dtype is None else np.dtype(dtype).itemsize)
-        pieces = [[self._typed(piece) for piece in factor.pieces()] for factor in self.factors]
-        columns = [column for tables in pieces for table in tables for column in table.values()]
-        dtype = _common_type(columns) if dtype is None else np.dtype(dtype)
-        for column in columns:
-            if not np.can_cast(column.dtype, dtype) and not _fits(column, dtype):
-                raise TilesatError(f"dtype is {dtype}, which cannot hold every value of this space")
-        array = np.empty((self.count, len(self.names)), dtype, order="F")
-        if not self.count:
-            return array
+        chosen = self._common_type() if dtype is None else np.dtype(dtype)
+        array = np.empty((self.count, len(self.names)), chosen, order="F")
+        targets = dict(zip(self.names, array.T, strict=True))
         stride = self.count
-        for factor, tables in zip(self.factors, pieces, strict=True):
+        for factor in self.factors if self.count else ():
             stride //= factor.count
-            for name in factor.names:
-                _fill(array[:, self.names.index(name)], [table[name] for table in tables], stride)
+            end = 0
+            for piece in factor.pieces():
+                start, end = end, end + height(piece) * stride
+                for name, column in self._typed(piece).items():
+                    if dtype is not None and not _fits(column, chosen):
+                        raise TilesatError(f"dtype is {chosen}, which cannot hold every value of this space")
+                    _spread(column, targets[name][start:end])
+            if end < self.count:
+                for name in factor.names:
+                    _repeat(targets[name], end)
         return array
+
+    def _common_type(self) -> np.dtype[Any]:
+        types = {dtype for factor in self.factors if self.count for dtype in factor.dtypes}
+        labels = {_decoded(knob, np.zeros(0, int)).dtype for knob in self._knobs.values() if knob.labels}
+        common = np.result_type(np.int64, *types, *labels)
+        may_round = common.kind == "f" and np.dtype(np.int64) in types
+        return np.dtype(object) if may_round else common
 
     def _typed(self, table: Table) -> Table:
         knobs = self._knobs
@@ -214,38 +223,31 @@ def _decoded(knob: Knob, column: Column, *, exact: bool = False) -> Column:
     return column.astype(bool if knob.boolean else np.result_type(np.int64, column))
 
 
-def _common_type(columns: Sequence[Column]) -> np.dtype[Any]:
-    dtype = np.result_type(np.int64, *{column.dtype for column in columns})
-    if dtype.kind == "f" and any(c.dtype == np.int64 and np.abs(c).max(initial=0) > 2**53 for c in columns):
-        return np.dtype(object)  # a float would round those
-    return dtype
-
-
 def _fits(column: Column, dtype: np.dtype[Any]) -> bool:
     try:
-        return bool((column.astype(dtype) == column).all())
+        return np.can_cast(column.dtype, dtype) or bool((column.astype(dtype) == column).all())
     except (ValueError, OverflowError):
         return False
 
 
-def _fill(target: Column, pieces: list[Column], stride: int) -> None:
-    """Each value `stride` times over, and the whole again until the target is full."""
-    if len(pieces) == 1 and (len(pieces[0]) == 1 or len(target) <= 2048):
-        target.reshape(-1, len(pieces[0]), stride)[...] = pieces[0].astype(target.dtype)[:, None]
-        return
-    end = 0
-    for piece in pieces:
-        start, end = end, end + len(piece) * stride
-        if stride == 1:
-            target[start:end] = piece
-        elif stride < 16:  # too short a run for NumPy's inner loop
-            target[start:end] = piece.repeat(stride)
-        else:
-            target[start:end].reshape(-1, stride)[...] = piece.astype(target.dtype)[:, None]
-    while end < min(len(target), 2048):
-        size = min(end, len(target) - end)
-        target[end : end + size] = target[:size]
-        end += size
+def _spread(column: Column, target: Column) -> None:
+    """Fills the target with the column, each value as many times over as that takes."""
+    stride = len(target) // len(column)
+    if stride == 1 or len(column) == 1:
+        target[:] = column
+    elif stride < 16:  # too short a run for NumPy's inner loop
+        target[:] = column.repeat(stride)
+    else:
+        target.reshape(-1, stride)[...] = column.astype(target.dtype)[:, None]
+
+
+def _repeat(target: Column, end: int) -> None:
+    """Fills the target with copies of its beginning."""
+    if len(target) > 2**12:
+        while end < 2**11:  # short runs are slow to copy
+            target[end : 2 * end] = target[:end]
+            end *= 2
     whole = len(target) - len(target) % end
     target[end:whole].reshape(-1, end)[...] = target[:end]
-    target[whole:] = target[: len(target) - whole]
+    if whole < len(target):
+        target[whole:] = target[: len(target) - whole]

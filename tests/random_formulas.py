@@ -97,6 +97,7 @@ def brute_force(formulas, box):
 
 def satisfiable(*formulas):
     solver = z3.SimpleSolver()
+    solver.set(rlimit=10**8)  # so that a test fails rather than hangs
     solver.add(*formulas)
     result = solver.check()
     assert result != z3.unknown

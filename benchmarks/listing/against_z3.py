@@ -20,9 +20,9 @@ MATMULS = [
     (512, 3072, 768, "i8", "i32"),
 ]
 OWN_SPACES = [
-    ("matmul_512x512x512_f16", "rdna3@vulkan", "CooperativeMatrixVectorize"),
-    ("matmul_64x64x32_f32", "valhall4@vulkan", "BaseVectorize"),
-    ("matmul_256x256x256_f16xf16xf32", "gfx942@hip", "VectorDistribute"),
+    ("matmul_64x64x64_f16", "rdna3@vulkan", "CooperativeMatrixVectorize"),
+    ("matmul_32x32x32_f32", "valhall4@vulkan", "BaseVectorize"),
+    ("matmul_16x32x32_f16xf16xf32", "gfx942@hip", "VectorDistribute"),
 ]
 
 

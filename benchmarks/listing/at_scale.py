@@ -80,7 +80,7 @@ def streaming() -> None:
 def _entangled(width: int) -> str:
     """About 15,000 configs for each unit of width. The knobs are one group, so no factoring helps."""
     parameters = {"a": list(range(width)), **{name: list(range(1, 14)) for name in "bcde"}, "f": [0, 1]}
-    return t1_text(parameters, ["(a + b + c) % 3 != 0", "(c * d + e) % 2 == f", "b * e + d <= 84"])
+    return t1_text(parameters, ["(a + b + c) % 3 != 0", "(c * d + e) % 2 == f", "b * e + d <= 88"])
 
 
 def _space(text: str) -> tilesat.Space:

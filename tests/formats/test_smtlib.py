@@ -101,6 +101,7 @@ def test_lets_may_nest_thousands_deep():
         ("(declare-const x Int) (push) (assert false) (pop)", "the command push is not read"),
         ('(declare-const x Int) (include "other.smt2")', "the command include is not read"),
         ("(declare-const x Int) (reset) (declare-const x Int)", "a second problem"),
+        ("(define-fun-rec f ((n Int)) Int (f n))", "the command define-fun-rec is not read"),
         ("(declare-const |x Int)", "never closed"),
         ("(" * 200_000, "never closed"),
         (f"(declare-const x Int) (assert (= x {'9' * 5000}))", "beyond the limit"),

@@ -102,6 +102,14 @@ def test_rounding_that_cannot_be_followed_is_refused(monkeypatch):
         read_t1(t1(PARAMETERS, "a / b * b == a"), "t1.json")
 
 
+def test_a_table_is_never_taken_for_a_value_that_it_lacks():
+    problem = read_t1(t1({"a": [1, 2]}, "a * 0.5 <= 1"), "t1.json")
+    assert [finding.message for finding in check(problem, {"a": 9}).findings] == [
+        "a is 9; its values are 1, 2",
+        "a * 0.5 <= 1 is not known to hold, as 9 is not a value of a",
+    ]
+
+
 def test_the_z3_engine_lists_strings_and_floats_alike():
     problem = read_t1(t1(PARAMETERS, "a / b > f", "s == 'row' or on", "a * f < 1"), "t1.json")
     assert rows(list_space(problem, engine="z3")) == rows(list_space(problem)) != []
