@@ -16,6 +16,10 @@ from .workgroups import PUBLISHED, parallel_loops, size, tile
 IC_EXCESS = "tile_ic_excess"
 MOST_ACCUMULATORS = 128
 NVIDIA_PRIVATE_BYTES = 15360  # the most that has been seen to work; 16,384 is refused
+_NO_TILE_HELPS = (
+    "no tile avoids that in this layout, so fuse a bias or widen the result's type; "
+    "for a driver without this fault, give --allow output-reload"
+)
 
 # The named ops that IREE recognises in a generic one, by the loops that index the image and the filter.
 NHWC = ((0, 1, 4, 2, 5, 6), (4, 5, 6, 3))
@@ -129,7 +133,7 @@ def _output_reload(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str) 
         formula=z3.Or(in_registers, z3.Not(z3.Or(like_result(op.lhs), like_result(op.rhs)))),
         message=(
             "the kernel reads back sums that it has stored, and NVIDIA's driver gives it stale ones: "
-            + (remedy or "no tile avoids that in this layout, so fuse a bias or widen the result's type")
+            + (remedy or _NO_TILE_HELPS)
         ),
         reason=(
             "IREE keeps a convolution's sums in registers only for one row of one image of a batch; "

@@ -89,6 +89,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
             + shared_memory(op, target, inputs + _accumulator_buffers(op))
             + _whole_copies(op, inputs)
             + _epilogue_barrier(op, shared)
+            + unrolling.spill_rule(op, target, _steps(op), lanes=subgroup.size, given=subgroup.size > 0)
             + availability(op, target, cooperative=True)
         )
     return assemble(_knobs(op, targets), targets, parts)
@@ -96,6 +97,11 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
 
 def _subgroup_tile(op: Op, at: int) -> z3.ArithRef:
     return z3.Int(f"subgroup_tile_{op.names[at]}")
+
+
+def _steps(op: Op) -> dict[int, z3.ArithRef]:
+    """By loop, how much of it one subgroup covers in one step."""
+    return {at: _subgroup_tile(op, at) if loop.parallel else tile(op, at) for at, loop in enumerate(op.loops)}
 
 
 def _knobs(op: Op, targets: tuple[Target, ...]) -> list[Knob]:
@@ -124,10 +130,9 @@ def _subgroup_tiles(op: Op) -> Part:
         source=VERIFIERS + " and SPIRVTileAndVectorizeToCooperativeOps.cpp",
     )
     part = Part((no_zero,), facts={"zero_tiles": 0})
-    steps = {at: _subgroup_tile(op, at) for at in parallel_loops(op)}
-    for at, step in steps.items():
-        part += workgroups.bounded(str(step), size(op, at), "subgroup-grid", "tile-divides")
-    steps |= {at: tile(op, at) for at in reduction_loops(op)}
+    steps = _steps(op)
+    for at in parallel_loops(op):
+        part += workgroups.bounded(str(steps[at]), size(op, at), "subgroup-grid", "tile-divides")
     for at, native in native_loops(op).items():
         rule = Rule(
             id="native-multiple",

@@ -12,7 +12,7 @@ from .vectors import Steps, fused
 from .workgroups import reduction_loops, size, tile
 
 MOST_PASSES = 65535
-MOST_ACCESSES = 1024
+MOST_ACCESSES = 768
 
 
 def drives(target: Target) -> bool:

@@ -1,8 +1,9 @@
-"""How much code IREE unrolls one step into, which is what predicts its compile time."""
+"""How much code IREE unrolls one step into, which predicts its compile time and its need for registers."""
 
 import z3
 
 from ...solver.problem import Kind, Rule
+from ...targets.target import Target
 from ..op import Op
 from ..terms import Part, product
 from .vectors import Steps, kernel_bits, memory_vector
@@ -10,6 +11,7 @@ from .workgroups import parallel_loops, reduction_loops
 
 MOST_ACCUMULATORS = 256
 MOST_OPERATIONS = 6144
+NVIDIA_LIVE_BYTES = 12288  # three quarters of the private memory at which the driver refuses
 MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
 
 
@@ -67,5 +69,39 @@ def step_rule(
         reason="The time to lower a step grows with the square of its length.",
         source=MEASURED,
         follows=("positive-size", "unrolled-accumulators"),
+    )
+    return Part((rule,))
+
+
+def spill_rule(
+    op: Op, target: Target, steps: Steps, *, lanes: z3.ArithRef | None = None, given: z3.BoolRef | bool = True
+) -> Part:
+    """The limit on what a thread holds in one step. With `lanes`, that many threads share the step."""
+    if target.vendor != "nvidia":
+        return Part()
+    # Matrices are packed; any other element can take a register of its own.
+    least_bits = 32 if lanes is None else 8
+    held = z3.Sum(
+        [
+            product(steps[at] for at in operand.loops) * (max(least_bits, kernel_bits(op, operand)) // 8)
+            for operand in (op.lhs, op.rhs, op.out)
+        ]
+    )
+    live = held if lanes is None else held / lanes
+    rule = Rule(
+        id="register-spill",
+        kind=Kind.COMPILER,
+        formula=z3.Implies(given, live <= NVIDIA_LIVE_BYTES),
+        shows={"live": live},
+        message=(
+            f"each thread holds {{live:,}} B of operands and sums in one step; past {NVIDIA_LIVE_BYTES:,} B, "
+            "NVIDIA's driver may refuse the kernel: use a smaller reduction tile or more threads"
+        ),
+        reason=(
+            "IREE loads all of a step's operands before it multiplies any. What does not fit the registers "
+            "goes to private memory, of which the driver gives a thread less than 16 KiB."
+        ),
+        source="IREE 3.14 on an H200 under driver 580",
+        follows=("positive-size", "unrolled-accumulators", "unrolled-step", "subgroup-size-offered"),
     )
     return Part((rule,))

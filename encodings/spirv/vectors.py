@@ -113,7 +113,26 @@ def store_rules(op: Op, steps: Steps) -> Part:
         source="IREE 3.14, compiled for ampere@vulkan; the pass does not depend on the target",
         follows=("positive-size", "threads-divide-tile"),
     )
-    return Part((rule,))
+    return Part((rule, _packed_truncation(op, result, steps)) if op.out.element == "i16" else (rule,))
+
+
+def _packed_truncation(op: Op, result: Operand, steps: Steps) -> Rule:
+    return Rule(
+        id="stored-i8-width",
+        kind=Kind.COMPILER,
+        formula=z3.Not(is_wide(result, steps)),
+        shows={"step": steps[_innermost(result)]},
+        message=(
+            "each thread truncates {step:,} i16 in a row to i8, and IREE 3.14 then loses half of them: "
+            f"along {op.names[_innermost(result)].upper()}, give it a tile that is no multiple of {WIDE}"
+        ),
+        reason=(
+            "Eight or more i8 are stored as 32-bit words. IREE packs each word in the type that it "
+            "truncates from, so an i16 has no room for the upper two bytes."
+        ),
+        source="IREE 3.14, for NVIDIA and Mali targets; wrong on an H200 and on lavapipe",
+        follows=("positive-size",),
+    )
 
 
 def is_plain_matmul(op: Op) -> z3.BoolRef:
@@ -131,7 +150,8 @@ def sign_rules(op: Op, target: Target, steps: Steps, wide: Wide, *, plain: z3.Bo
             return None
         if operand in (op.lhs, op.rhs):
             return z3.Not(dot_products) if bits(operand.element) < bits(op.out.element) else None
-        widened = epilogue and operand in epilogue.inputs and "arith.extsi" in epilogue.body
+        # The sums count too: a loop carries wide vectors as 32-bit words.
+        widened = epilogue and operand in (op.out, *epilogue.inputs) and "arith.extsi" in epilogue.body
         return z3.BoolVal(True) if widened else None
 
     return Part(

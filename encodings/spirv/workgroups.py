@@ -15,7 +15,7 @@ from ..terms import Part, ceil_div, loop_sizes, power_of_two, product
 from .notation import VERIFIERS, WORKGROUP, Level, Notation
 from .warnings import op_warnings
 
-APIS = frozenset({"vulkan"})
+APIS = frozenset({"vulkan", "metal"})
 PUBLISHED = "IREE's published constraints on SPIR-V lowering configs, and its Codegen/SPIRV/Verifiers.cpp"
 LARGEST_AXIS = 1024  # the most that any device in IREE's table allows
 DEEPEST_PIPELINE = 3
