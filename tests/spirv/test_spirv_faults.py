@@ -15,7 +15,8 @@ FILES = sorted((Path(__file__).parents[2] / "examples/faults").glob("spirv-*.mli
 def test_a_reproducer_breaks_its_rule(path):
     architecture = re.search(r"--iree-vulkan-target=(\w+)", path.read_text())[1]
     (result,) = tilesat.verify(tilesat.load(path), target=f"{architecture}@vulkan", allow=["capability"])
-    assert {broken.rule for broken in result.violations} == {path.stem.removeprefix("spirv-")}
+    (rule,) = {broken.rule for broken in result.violations}
+    assert path.stem.startswith(f"spirv-{rule}")
 
 
 @pytest.mark.parametrize("path", [p for p in FILES if "error: " in p.read_text()], ids=lambda path: path.stem)

@@ -71,6 +71,22 @@ def test_a_row_of_i8_fails_where_it_is_several_vectors_of_eight(pipeline):
         assert [n for n in widths if broken(op, "ampere", pipeline, **threads(1, n, 1))] == [24, 40]
 
 
+def test_wide_sums_of_i16_survive_neither_extension_nor_truncation():
+    extended = with_bias("matmul_64x64x64_i16", bias="i32", result="i32", body=("arith.extsi",))
+    truncated = with_bias("matmul_64x64x64_i16", result="i8")
+    for op, rule in ((extended, "sign-extension"), (truncated, "stored-i8-width")):
+        dispatched = attrs.evolve(op, dispatched=True)
+        assert broken(dispatched, "ampere", BASE, **threads(1, 8, 1)) == {rule}
+        assert broken(dispatched, "ampere", BASE, **threads(1, 4, 1)) == set()
+
+
+def test_only_nvidia_limits_what_a_thread_holds():
+    name = "matmul_8x16x1024_f32"
+    assert broken(name, "ampere", BASE, **threads(1, 2, 1024)) == {"register-spill"}
+    assert broken(name, "ampere", BASE, **threads(1, 2, 512)) == set()
+    assert broken(name, "rdna2", BASE, **threads(1, 2, 1024)) == set()
+
+
 def test_sums_in_memory_go_wrong_only_on_nvidia_and_in_a_buffer_like_an_input():
     name = "conv_2d_nhwc_hwcf_2x16x16x64x3x3x8_f32"
     assert broken(name, "ampere", BASE, **rows(2)) == {"output-reload"}
@@ -132,8 +148,8 @@ def test_only_lavapipe_limits_loops(k, rules):
 
 
 def test_64_bit_accumulators_count_in_pairs():
-    assert broken("matmul_256x256x8_i32", "ampere", BASE, **threads(32, 32, 1)) == set()
-    assert broken("matmul_256x256x8_i64", "ampere", BASE, **threads(32, 32, 1)) == {"unrolled-accumulators"}
+    assert broken("matmul_256x256x8_i32", "rdna2", BASE, **threads(32, 32, 1)) == set()
+    assert broken("matmul_256x256x8_i64", "rdna2", BASE, **threads(32, 32, 1)) == {"unrolled-accumulators"}
 
 
 def test_an_epilogues_buffer_counts_against_padding_but_is_not_kept():
