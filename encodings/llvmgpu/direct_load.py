@@ -14,6 +14,7 @@ from ..op import Op, Operand
 from ..terms import power_of_two, product
 from .intrinsics import chosen
 from .notation import Reader
+from .result import copies_in_a_loop_first
 from .tiling import Tiling, packed_role
 
 SOURCE = "IREE 3.14 on gfx950: GPUConvertToCoalescedDMA.cpp"
@@ -55,9 +56,21 @@ def _rows_are_intrinsic(tiling: Tiling, operand: Operand) -> bool:
 
 
 def stages(tiling: Tiling) -> z3.ArithRef:
-    """The copies of each operand's buffer. A loop of one or two steps is not prefetched."""
-    prefetch = z3.Int("prefetch_stages")
-    return z3.If(z3.And(active(tiling), prefetch >= 2, tiling.steps > 2), prefetch, 1)
+    """The copies of each operand's buffer."""
+    op, prefetch = tiling.op, z3.Int("prefetch_stages")
+    # IREE prefetches only a kernel's first loop, if it has three steps or more and no copy through threads.
+    prefetched = z3.And(
+        tiling.steps > 2,
+        z3.Not(copies_in_a_loop_first(tiling)),
+        z3.Not(z3.Or(copied_by_each_lane(tiling, op.lhs), copied_by_each_lane(tiling, op.rhs))),
+    )
+    return z3.If(z3.And(active(tiling), prefetch >= 2, prefetched), prefetch, 1)
+
+
+def copied_by_each_lane(tiling: Tiling, operand: Operand) -> z3.BoolRef:
+    """Whether rows are padded, so that in place of a direct load each lane copies its subgroup's share."""
+    row = tiling.axes[operand.loops[-1]]
+    return z3.And(z3.Bool("direct_load"), row.size < row.extent)
 
 
 def rules(tiling: Tiling) -> Iterator[Rule]:

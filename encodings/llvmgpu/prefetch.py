@@ -21,8 +21,7 @@ def idle_threads(tiling: Tiling, through_threads: z3.BoolRef) -> list[Rule]:
     }
     # A copy that stays a loop turns prefetching off. Of three steps or fewer, no loop is left.
     loops = [z3.And(uneven[side], vectors[side] > threads, vectors[side] % threads != 0) for side in sides]
-    innermost = tiling.reductions[-1]
-    prefetched = z3.And(through_threads, innermost.size > 3 * innermost.extent, z3.Not(z3.Or(loops)))
+    prefetched = z3.And(through_threads, tiling.steps > 3, z3.Not(z3.Or(loops)))
     return [
         Rule(
             id="prefetch-idle-threads",

@@ -7,7 +7,7 @@ import z3
 
 from ...solver.problem import Kind, Rule
 from ..elements import bits
-from ..op import Op, Operand
+from ..op import Operand
 from .copy_layout import VECTOR_BITS
 from .intrinsics import chosen, property_of_chosen
 from .memory import Buffer, buffer
@@ -16,9 +16,16 @@ from .tiling import Tiling, packed_role, ragged
 CONVERT = "convert_acc_gemm"
 
 
-def _in_place(op: Op) -> z3.BoolRef:
-    """Whether the intrinsics start from the existing tensor, not from zeros with an addition after."""
-    return z3.Not(z3.Bool(CONVERT)) if op.accumulates else z3.BoolVal(False)
+def _staged(tiling: Tiling) -> z3.BoolRef:
+    """Whether the tensor that the op adds to is copied to shared memory, for the intrinsics to start from."""
+    if not tiling.op.accumulates:
+        return z3.BoolVal(False)
+    return z3.Not(z3.Or(z3.Bool(CONVERT), z3.Bool("promote_result"), ragged(tiling.parallel)))
+
+
+def copies_in_a_loop_first(tiling: Tiling) -> z3.BoolRef:
+    """Whether a loop that fills the accumulator stands before the reduction loop."""
+    return z3.And(_staged(tiling), z3.Not(_one_vector_each(tiling)))
 
 
 def _one_vector_each(tiling: Tiling) -> z3.BoolRef:
@@ -33,8 +40,7 @@ def buffers(tiling: Tiling) -> list[Buffer]:
     count = 1 if op.accumulates or op.epilogue else z3.If(second, 2, 1)
     found = [buffer(tiling, "result", op.out, z3.If(promoted, count, 0))]
     if op.accumulates:
-        staged = z3.And(_in_place(op), z3.Not(promoted), z3.Not(ragged(tiling.parallel)))
-        accumulator = buffer(tiling, "accumulator", op.out, z3.If(staged, 1, 0))
+        accumulator = buffer(tiling, "accumulator", op.out, z3.If(_staged(tiling), 1, 0))
         role = packed_role(op, op.out.loops[-1])
         if role in ("m", "n"):
             # It has the intrinsic's shape, so each run of lanes is a row, with padding of its own.

@@ -62,7 +62,7 @@ def _problem(op: Op, targets: tuple[Target, ...], direct: bool) -> Problem:
     own = [Knob(f"subgroup_tile_{axis.name}", default=_intrinsics_in(axis)) for axis in parallel]
     shared = spelling_rules(op) + _subgroup_spelling(op) + padding.rules(tiling)
     shared += Part([*_tile_rules(tiling), *rules(tiling), *result.rules(tiling), *config_dropped(op)])
-    shared += Part(unrolling.rules(tiling, pads=True))
+    shared += Part(unrolling.rules(tiling, pads=True, direct=direct))
     buffers = operand_buffers(tiling)
     if op.accumulates:
         own.append(Knob(CONVERT, boolean=True, default=True))

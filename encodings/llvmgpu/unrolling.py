@@ -8,6 +8,7 @@ from ...solver.problem import Kind, Rule
 from ..op import Operand
 from ..terms import product
 from .copy_layout import widest_vector
+from .direct_load import copied_by_each_lane
 from .intrinsics import property_of_chosen
 from .tiling import Tiling, ragged
 
@@ -19,7 +20,7 @@ PADDED_COST = 2
 SCALAR_COST = 3
 
 
-def rules(tiling: Tiling, *, pads: bool) -> Iterator[Rule]:
+def rules(tiling: Tiling, *, pads: bool, direct: bool = False) -> Iterator[Rule]:
     op, lanes = tiling.op, property_of_chosen("subgroup_size")
     held = product(tiling.shares)
     depth = product(axis.extent for axis in tiling.reductions)
@@ -30,7 +31,7 @@ def rules(tiling: Tiling, *, pads: bool) -> Iterator[Rule]:
             for operand in (op.lhs, op.rhs)
         ]
     )
-    copied = _copied(tiling, "lhs", op.lhs, pads) + _copied(tiling, "rhs", op.rhs, pads)
+    copied = _copied(tiling, "lhs", op.lhs, pads, direct) + _copied(tiling, "rhs", op.rhs, pads, direct)
     volume = product(map(property_of_chosen, "bmnk"))
     yield _at_most(MOST_ACCUMULATORS, held, lanes, "each thread holds {each:,} elements of the result")
     yield _at_most(
@@ -46,9 +47,12 @@ def rules(tiling: Tiling, *, pads: bool) -> Iterator[Rule]:
     )
 
 
-def _copied(tiling: Tiling, side: str, operand: Operand, pads: bool) -> z3.ArithRef:
+def _copied(tiling: Tiling, side: str, operand: Operand, pads: bool, direct: bool) -> z3.ArithRef:
     tile = tiling.tile_of(operand)
-    cost = z3.If(tile[-1] % widest_vector(operand.element) == 0, 1, SCALAR_COST)
+    vectors = tile[-1] % widest_vector(operand.element) == 0
+    if direct:
+        vectors = z3.And(vectors, z3.Not(copied_by_each_lane(tiling, operand)))
+    cost = z3.If(vectors, 1, SCALAR_COST)
     if pads:
         cost *= z3.If(ragged([tiling.axes[loop] for loop in operand.loops]), PADDED_COST, 1)
     return z3.If(z3.Bool(f"promote_{side}"), product(tile) * cost, 0)
