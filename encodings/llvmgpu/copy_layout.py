@@ -65,6 +65,7 @@ def copy_layout(tiling: Tiling, name: str, operand: Operand, copied: z3.BoolRef)
                     f"{left:,} threads to do it: "
                     "one of the two must divide the other"
                 )
+        lines.append("tiles and subgroup counts that are powers of two always fit")
         return "\n".join(lines)
 
     return Rule(

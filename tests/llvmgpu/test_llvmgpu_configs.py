@@ -212,3 +212,33 @@ def test_the_intrinsic_lies_along_the_last_loop_of_each_role():
     outer = fuse(workgroup=[4, 8, 64, 0], subgroup=[1, 1, 4, 0], reduction=[0, 0, 0, 4])
     assert judge(op, targets, inner).verdict is Verdict.VALID
     assert "tile_m1 is 8" in messages(judge(op, targets, outer))["tile-holds-intrinsics"]
+
+
+def test_a_subgroup_list_may_not_be_longer_than_the_loops():
+    assert "remove the last 1" in messages(judged(fuse(subgroup=[2, 2, 0, 0])))["subgroup-tile-count"]
+
+
+def test_vector_distribute_promotes_a_result_only_through_the_output():
+    assert judged(distribute(promote_operands=[0, 1, 2])).verdict is Verdict.VALID
+    one_step = distribute(promote_operands=[0, 1, 2], reduction=[0, 0, 128])
+    assert "a reduction of one step" in messages(judged(one_step))["promoted-result"]
+
+
+@pytest.mark.parametrize(
+    ("op", "accumulates", "padding", "expected"),
+    [
+        ("matmul_1024x1024x1024", False, None, 2 * 2 * 8_192),
+        ("matmul_1024x1024x128", False, None, 2 * 8_192),  # two steps
+        ("matmul_1024x16x1024", False, [64, 64, 64], 2 * 8_192),  # padded rows
+        ("matmul_1024x1024x1024", True, None, 2 * 8_192 + 16_384),  # the accumulator's loop comes first
+    ],
+)
+def test_direct_loads_get_a_buffer_per_stage_only_where_iree_prefetches(op, accumulates, padding, expected):
+    options = "prefetch_num_stages = 2, no_reduce_shared_memory_bank_conflicts = true"
+    given = fuse(promotion_types=DIRECT, padding=padding, options=options)
+    judgement = judged(given, f"{op}_f16xf16xf32", "gfx950@hip", accumulates=accumulates)
+    assert (judgement.verdict, judgement.shared_memory_bytes) == (Verdict.VALID, expected)
+
+
+def test_a_dot_product_is_not_modelled():
+    assert "a dot product" in judged(fuse(padding=[64, 64, 64]), "matmul_1x1x640_f16xf16xf32").reason
