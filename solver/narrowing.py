@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Set
 from itertools import product
 from math import inf, prod
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .domain import EMPTY, Domain, divisors
-from .intervals import Intervals, isolate
+from .intervals import Bound, Intervals, isolate
 from .scalar import evaluate
 from .term import Node, Term, and_, conjuncts, le, lookup, names_of, nodes_of, not_, substitute, variable
 from .vector import array_of, sieve
@@ -36,7 +37,7 @@ def narrow(terms: Iterable[Term], domains: dict[str, Domain], labelled: Set[str]
         constraints = _split(_tabulated(_simplify(constraints, domains), domains, labelled))
     for _ in range(_ROUNDS):
         constraints = _simplify(constraints, domains)
-        if not _propagate(constraints, domains) and not _probe(constraints, domains):
+        if not any(shrink(constraints, domains) for shrink in (_propagate, _probe, _shave)):
             return constraints
     return _simplify(constraints, domains)
 
@@ -173,6 +174,33 @@ def _probe(constraints: list[Node], domains: dict[str, Domain]) -> bool:
     return bool(progress)
 
 
+def _shave(constraints: list[Node], domains: dict[str, Domain]) -> bool:
+    """Cuts from each very wide variable the tails on which a constraint is certainly false.
+
+    That bounds one that no comparison can be solved for, such as the z of `z * z <= x`.
+    """
+    progress = False
+    for name, domain in domains.items():
+        if domain.size > _SIEVED and (own := [c for c in constraints if name in c.names]):
+            domains[name] = domain.between(-_reach(name, -1, own, domains), _reach(name, 1, own, domains))
+            progress |= domains[name] is not domain
+    return progress
+
+
+def _reach(name: str, sign: int, constraints: list[Node], domains: dict[str, Domain]) -> Bound:
+    """How far from 0 the variable can get in this direction, up to the next power of two."""
+
+    def fails_from(bits: int) -> bool:
+        intervals = Intervals(
+            {**domains, name: Domain(2**bits, inf) if sign > 0 else Domain(-inf, -(2**bits))}
+        )
+        return any(intervals(constraint)[1:] == (0, False) for constraint in constraints)
+
+    if (domains[name].high if sign > 0 else -domains[name].low) <= _FEW or not fails_from(63):
+        return inf
+    return 2 ** bisect_left(range(63), True, key=fails_from) - 1
+
+
 def _cells(names: Iterable[str], domains: dict[str, Domain]) -> int:
     return int(prod([min(domains[name].size, 2**64) for name in names]))
 
@@ -209,7 +237,7 @@ def _implied(
         -inf if low is None else intervals(low)[0], inf if high is None else intervals(high)[1]
     )
     if op == "eq" and domain.size > _FEW:
-        for multiple, factor in _multiples(constraint):
+        for multiple, factor in multiples(constraint):
             if name not in names_of(multiple) and _has_factor(factor, name):
                 return _dividing(domain, multiple, factor, constraint, domains, intervals)
     return domain
@@ -226,7 +254,7 @@ def _union(parts: list[Domain], whole: Domain) -> Domain:
     return whole.between(min(part.low for part in parts), max(part.high for part in parts))
 
 
-def _multiples(equality: Node) -> list[tuple[Term, Term]]:
+def multiples(equality: Node) -> list[tuple[Term, Term]]:
     """The pairs (a, b) of which the equality says that b divides a."""
     left, right = equality.args
     if isinstance(left, Node) and left.op == "mod":

@@ -98,7 +98,12 @@ def _shortened(step: Step, definitions: Mapping[Node, Term], intervals: Interval
         # `x == a * b` needs no test once x is worked out from it; `a * x == b` does.
         filters = tuple(test for test in step.filters if test is not equality or definition not in test.args)
         return step._replace(filters=filters, definition=definition)
-    if step.domain.size <= _WIDE:
+    return bounded(step, intervals)
+
+
+def bounded(step: Step, intervals: Intervals) -> Step:
+    """The step, with the bounds that its filters put on its variable, if those are worth working out."""
+    if step.definition is not None or step.domain.size <= _WIDE:
         return step
     bounds = [isolate(constraint, step.name, intervals) for constraint in step.filters]
     lows = tuple(low for low, _ in bounds if isinstance(low, Node))

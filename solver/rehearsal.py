@@ -13,13 +13,15 @@ import numpy as np
 from .domain import Domain
 from .intervals import Intervals
 from .join import SLICE, Table, defined, height, take
-from .plan import ROW_COST, Step, plan
-from .term import Node
+from .plan import ROW_COST, Step, bounded, plan
+from .relaxation import relaxed
+from .term import Node, conjuncts
 from .vector import Column, array_of, sieve
 
 WORTH_REHEARSING = 5 * 10**7  # candidates; a rehearsal costs about as much as three million
 _SAMPLE = 4096
 _REHEARSALS = 3
+_USEFUL = 0.95  # an early test that keeps a larger share costs more than it saves
 
 
 def best_plan(
@@ -32,15 +34,28 @@ def best_plan(
         return steps
     least = inf
     for _ in range(_REHEARSALS):
-        rehearsed = _rehearse(steps, intervals, shares)
+        steps = _pruning_early(steps, constraints, intervals)
+        rehearsed = _rehearse(steps, constraints, intervals, shares)
         if rehearsed is None:
-            break
+            return steps if least == inf else best
         if _cost(rehearsed) < least:
             best, least = rehearsed, _cost(rehearsed)
         steps = plan(names, constraints, domains, intervals, shares)
         if least < WORTH_REHEARSING or [s.name for s in steps] == [s.name for s in rehearsed]:
             break
     return best
+
+
+def _pruning_early(steps: Sequence[Step], constraints: Sequence[Node], intervals: Intervals) -> list[Step]:
+    """Each step also tests what the constraints that are still open already ask of it."""
+    pruning, bound = [], set()
+    for step in steps:
+        bound.add(step.name)
+        later = [test for test in constraints if step.name in test.names and not test.names <= bound]
+        implied = conjuncts(relaxed(test, bound, intervals) for test in later)
+        tests = [t for t in implied if isinstance(t, Node) and step.name in t.names and not intervals(t)[0]]
+        pruning.append(bounded(step._replace(filters=(*step.filters, *tests)), intervals))
+    return pruning
 
 
 def _cost(steps: Sequence[Step]) -> float:
@@ -53,7 +68,9 @@ def _cost(steps: Sequence[Step]) -> float:
     return cost
 
 
-def _rehearse(steps: Sequence[Step], intervals: Intervals, shares: dict[Node, float]) -> list[Step] | None:
+def _rehearse(
+    steps: Sequence[Step], constraints: Sequence[Node], intervals: Intervals, shares: dict[Node, float]
+) -> list[Step] | None:
     """The steps with their measured shares; each filter's goes into `shares`. None if no row is left."""
     generator = np.random.RandomState(0)  # the one generator whose numbers NumPy promises to keep
     table: Table = {}
@@ -75,7 +92,8 @@ def _rehearse(steps: Sequence[Step], intervals: Intervals, shares: dict[Node, fl
                 shares[constraint] = (np.count_nonzero(kept) + 0.5) / (np.count_nonzero(before) + 0.5)
         if not kept.any():
             return None
-        filters = tuple(sorted(step.filters, key=lambda constraint: shares.get(constraint, 0)))
+        useful = [test for test in step.filters if test in constraints or shares.get(test, 0) < _USEFUL]
+        filters = tuple(sorted(useful, key=lambda constraint: shares.get(constraint, 0)))
         rehearsed.append(step._replace(filters=filters, share=share * np.count_nonzero(kept) / len(kept)))
         table = take(table, kept.nonzero()[0])
     return rehearsed

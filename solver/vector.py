@@ -101,10 +101,8 @@ class Evaluation:
             if op in _COMPARISONS:
                 values[node] = _COMPARISONS[op](*args)
             elif op in _ARITHMETIC:
-                dtype = self._dtype(node)
+                dtype = self._dtype(node, *args)
                 values[node] = _ARITHMETIC[op](*args, dtype=dtype, casting="unsafe")
-                if dtype is _OBJECT and int(np.abs(values[node]).max(initial=0)).bit_length() > LARGEST_BITS:
-                    raise too_large()
             else:
                 values[node] = self._other(node, args)
             if self._used_once:
@@ -116,17 +114,25 @@ class Evaluation:
         holds = self(constraint)
         return holds | self.doubts[constraint] if constraint in self.doubts else holds
 
-    def _dtype(self, node: Node) -> np.dtype[Any]:
+    def _dtype(self, node: Node, a: Any, b: Any) -> np.dtype[Any]:
         """Wide enough for the node and its operands."""
         known = self._intervals.known
         low, high, _ = known[node]
         for arg in node.args:
-            a, b, _ = known[arg] if isinstance(arg, Node) else (arg, arg, False)
-            if a < low:
-                low = a
-            if b > high:
-                high = b
-        return dtype_for(low, high)
+            least, most, _ = known[arg] if isinstance(arg, Node) else (arg, arg, False)
+            if least < low:
+                low = least
+            if most > high:
+                high = most
+        dtype = dtype_for(low, high)
+        if dtype is not _OBJECT:
+            return dtype
+        # Python's integers are a hundred times slower, and the rows at hand seldom reach the interval's ends.
+        sizes = _magnitude(a) + 1, _magnitude(b) + 1
+        size = sizes[0] * sizes[1] if node.op == "mul" else sum(sizes)
+        if size.bit_length() > LARGEST_BITS:
+            raise too_large()
+        return _INT64 if size < 2**63 else _OBJECT
 
     def _other(self, node: Node, args: list[Any]) -> Any:
         match node.op:
@@ -150,7 +156,7 @@ class Evaluation:
         """By arithmetic, which is several times faster than np.where. A wrap-around cancels out."""
         if getattr(then, "dtype", None) == np.bool_:
             return (condition & then) | (~condition & otherwise)
-        dtype = self._dtype(node)
+        dtype = self._dtype(node, then, otherwise)
         if node.args[2] == 0:
             return np.multiply(condition, then, dtype=dtype, casting="unsafe")
         difference = np.subtract(then, otherwise, dtype=dtype, casting="unsafe")
@@ -158,7 +164,7 @@ class Evaluation:
         return np.add(chosen, otherwise, dtype=dtype, casting="unsafe")
 
     def _divide(self, node: Node, dividend: Any, divisor: Any) -> Any:
-        dtype = self._dtype(node)
+        dtype = self._dtype(node, dividend, divisor)
         low, high, _ = self._intervals(node.args[1])
         size = divisor
         if low <= 0:
@@ -207,6 +213,12 @@ class Evaluation:
             for value, unsure in zip(args, doubts, strict=True):
                 doubt = doubt & ((value != (node.op == "or")) | unsure)
         self.doubts[node] = doubt
+
+
+def _magnitude(value: Any) -> int:
+    return (
+        abs(value) if isinstance(value, int) else max(-int(value.min(initial=0)), int(value.max(initial=0)))
+    )
 
 
 def _arrays(table: Mapping[int, int], default: int) -> tuple[Column, Column, Column | None]:

@@ -1,6 +1,7 @@
 """The NumPy engine, the z3 engine and brute force give one set, and `check` agrees with it."""
 
 import itertools
+import math
 import random
 
 import attrs
@@ -147,6 +148,14 @@ def test_labels_facts_and_warnings(engine):
     assert set(rows(list_space(problem, engine=engine))) == {
         ("two", 1), ("two", 2), ("two", 3), ("two", 6), ("four", 1), ("four", 3)
     }  # fmt: skip
+
+
+def test_long_sums_and_products_prune_before_their_last_knob():
+    parts, flags = z3.IntVector("part", 12), z3.BoolVector("flag", 60)
+    assert len(listed([*[part >= 0 for part in parts], z3.Sum(parts) == 6])) == math.comb(17, 6)
+    factors = [*[part >= 1 for part in parts[:7]], z3.Product(parts[:7]) == 2**8 * 3]
+    assert len(listed(factors)) == math.comb(14, 6) * 7
+    assert len(listed([z3.AtMost(*flags, 2)])) == 1 + 60 + math.comb(60, 2)
 
 
 def test_independent_knobs_stay_apart():
