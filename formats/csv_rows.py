@@ -39,8 +39,9 @@ def _cells(knob: Knob, column: Column, end: str) -> Column:
         numbers, places = np.unique(column, return_inverse=True)
     texts = [(_cell(to_value(knob, n)) + end).encode(errors="surrogatepass") for n in numbers.tolist()]
     width = max(map(len, texts))
-    cells: Column = np.frombuffer(b"".join(text.ljust(width, _PADDING) for text in texts), f"V{width}")
-    return cells.take(places)
+    padded = b"".join(text.ljust(width, _PADDING) for text in texts)
+    cells: Column = np.frombuffer(padded, f"V{width}").take(places)
+    return cells
 
 
 def _cell(value: Value) -> str:

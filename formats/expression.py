@@ -88,9 +88,14 @@ class _Translator:
     def _compare(self, op: ast.cmpop, left: ast.expr, right: ast.expr) -> Term:
         if type(op) not in COMPARISONS:
             raise TilesatError("`is` is not read: use == or !=")
-        if isinstance(op, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple | ast.Set):
-            among = or_(*[self._compare(ast.Eq(), left, item) for item in right.elts])
-            return among if isinstance(op, ast.In) else not_(among)
+        if isinstance(op, ast.NotIn):
+            return not_(self._compare(ast.In(), left, right))
+        match op, left, right:
+            case ast.In(), _, ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                return or_(*[self._compare(ast.Eq(), left, item) for item in items])
+            case ast.Eq() | ast.NotEq(), ast.Tuple(firsts), ast.Tuple(seconds) if len(firsts) == len(seconds):
+                equal = and_(*[self._compare(ast.Eq(), *pair) for pair in zip(firsts, seconds, strict=True)])
+                return equal if isinstance(op, ast.Eq) else not_(equal)
         if self._by_hand and isinstance(op, ast.Eq | ast.NotEq):
             self._check_label(left, right)
             self._check_label(right, left)

@@ -20,8 +20,11 @@ from ..solver.term import (
     Node,
     Term,
     add,
+    and_,
     div,
+    eq,
     ite,
+    le,
     lookup,
     lt,
     member,
@@ -101,6 +104,9 @@ class Arithmetic:
             return self._exact(op, a, b)
 
     def compare(self, op: type[ast.cmpop], a: Quantity, b: Quantity) -> Term:
+        if op is ast.In and _is_integer(a) and (values := _constant_range(b)) is not None:
+            low, high = min(values[0], values[-1]), max(values[0], values[-1])
+            return and_(le(low, a), le(a, high), eq(mod(sub(a, low), abs(values.step)), 0))
         if op not in _SYMBOLS:
             return self.truth(self.apply(COMPARISONS[op], a, b))
         if _is_integer(a) and _is_integer(b):
@@ -293,6 +299,11 @@ def _test(choice: Choice) -> Term:
 
 def _is_integer(a: Quantity) -> TypeGuard[Term]:
     return isinstance(a, (Node, int))
+
+
+def _constant_range(a: Quantity) -> range | None:
+    value = a.outcomes.get(a.key) if isinstance(a, Choice) and isinstance(a.key, int) else None
+    return value if isinstance(value, range) and value else None
 
 
 def _is_ratio_and_integer(a: Quantity, b: Quantity) -> bool:

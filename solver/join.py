@@ -129,7 +129,8 @@ class Join:
             holds, filters = self._sieve(filters, grid, None, kept.size > _LARGE)
             (kept.transpose(*range(1, kept.ndim), 0) if last else kept)[...] = holds
         if self.counting and stage is self._stages[-1] and not filters and not self._met_zero:
-            return dict.fromkeys([*table, *values], np.broadcast_to(0, np.count_nonzero(kept)))
+            blank: Column = np.broadcast_to(np.int16(0), int(np.count_nonzero(kept)))
+            return dict.fromkeys([*table, *values], blank)
         places = kept.ravel().nonzero()[0]
         parents = places // width
         places -= parents * width

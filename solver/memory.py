@@ -31,5 +31,5 @@ def require_memory(rows: int, columns: int, itemsize: int = 8) -> None:
     if needed > 2**28 and needed > _available_bytes() // 2:
         raise TilesatError(
             f"an array of {rows:,} configs needs {needed // 2**20:,} MiB, over half of all memory: "
-            "iterate over the space or its chunks(), index it, take a sample(n), or pin some knobs"
+            "iterate over the space, index it, take a sample(n), or pin some knobs"
         )

@@ -165,7 +165,7 @@ def _probe(constraints: list[Node], domains: dict[str, Domain]) -> bool:
             continue
         axes = [*sorted(names - {name}), name]
         grid = dict(zip(axes, np.ix_(*[array_of(domains[axis]) for axis in axes]), strict=True))
-        fits = sieve(tests, grid, Intervals(domains))[0].reshape(-1, domains[name].size).any(axis=0)
+        fits: Any = sieve(tests, grid, Intervals(domains))[0].reshape(-1, domains[name].size).any(axis=0)
         if not fits.all():
             progress |= 2 * np.count_nonzero(fits) <= len(fits)
             domains[name] = Domain.of(grid[name].ravel()[fits].tolist())

@@ -2,6 +2,7 @@
 
 import random
 
+import attrs
 import pytest
 import z3
 from random_formulas import brute_force, plain_models, random_problem, rows
@@ -67,7 +68,7 @@ def test_a_script_as_people_write_it(text):
     assert (finding.rule.id, finding.message[-25:]) == ("divides", "oes not hold for tile = 5")
 
 
-def test_a_pipeline_is_exported_with_its_labels_and_facts():
+def test_a_pipeline_is_exported_with_its_labels():
     space = tilesat.enumerate_space(
         "matmul_32x16x16_f16", target="rdna3@vulkan", pipeline="CooperativeMatrixVectorize"
     )
@@ -77,9 +78,10 @@ def test_a_pipeline_is_exported_with_its_labels_and_facts():
     assert plain_models(write_smtlib(part.problem), [k.variable for k in knobs]) == sorted(numbers) != []
 
 
-def test_an_export_keeps_helpers_out_of_the_configs():
-    x, half = z3.Ints("x half")
-    problem = problem_from_formulas({"x": z3.And(x == 2 * half, half >= 0, half <= x, x < 5, half < 9)}, [x])
+def test_an_export_keeps_helpers_and_facts_out_of_the_configs():
+    x, half, limit = z3.Ints("x half limit")
+    problem = problem_from_formulas({"x": z3.And(x == 2 * half, half >= 0, x < limit)}, [x])
+    problem = attrs.evolve(problem, facts={"limit": 5})
     assert plain_models(write_smtlib(problem), [x]) == [(0,), (2,), (4,)]
 
 

@@ -212,6 +212,13 @@ def test_a_search_without_end_is_refused(monkeypatch):
         listed([within(x, 1, 10**7), within(y, 1, 10**7), (x + y) % 3 == 0])
 
 
+def test_z3_takes_over_a_long_search_for_few_rows(monkeypatch):
+    monkeypatch.setattr(engines, "_SAMPLE_SLICES", 2)
+    space = listed([within(x, 1, 10**7), within(y, 1, 10**7), (x + y) % (2 * 10**7) == 0])
+    assert rows(space) == [(10**7, 10**7)]
+    assert "too many combinations to try" in space.notices[0]
+
+
 def test_a_count_that_is_cut_short_says_so():
     problem = problem_from_formulas([within(x, 1, 3000), within(y, 1, 3000), (x + y) % 3 == 0])
     count, exact = count_within(problem, Deadline(), work=2)
@@ -224,6 +231,26 @@ def test_formulas_may_nest_thousands_deep():
     for _ in range(3000):
         total = total + y
     assert rows(listed([within(x, 0, 9), within(y, 0, 9), total == 6001])) == [(1, 2)]
+
+
+def test_a_solver_gives_its_assertions():
+    solver = z3.Solver()
+    solver.add(within(x, 1, 2), y == 2 * x)
+    assert rows(listed(solver, ["y"])) == [(2,), (4,)]
+
+
+@pytest.mark.parametrize(
+    ("formulas", "knobs", "cause"),
+    [
+        ([x + 1], None, "not a Boolean z3 formula"),
+        ([x > 0, z3.Bool("x")], None, "names both an integer and a Boolean"),
+        ([x > 0], ["w"], "there is no knob 'w'"),
+        ([x > 0], [x + 1], "neither a name nor"),
+    ],
+)
+def test_bad_formulas_are_named(formulas, knobs, cause):
+    with pytest.raises(TilesatError, match=cause):
+        listed(formulas, knobs)
 
 
 def test_formulas_from_another_context():
