@@ -36,6 +36,7 @@ NUMBERS = [
 CONDITIONS = [
     *["{} == {}", "{} <= {}"] * 2, "{} != {}", "{} > {}", "{} < {} <= {}", "{} % {} == 0", "not {}",
     "{} in (1, 0.5, {})", "{} not in range(3)", "s == 'row' or {} >= {}", "s in ['col'] and {}",
+    "{} in range(49, -9, -4)", "({}, b) in [(1, 2), (0, {})]", "(a, {}) != (1, {})",
     "b == 0 or {} % b < {}", "s < 'd' or {}",
 ]  # fmt: skip
 
@@ -181,7 +182,15 @@ def test_damaged_conditions_give_a_space_or_an_error():
 
 @pytest.mark.parametrize(
     "condition",
-    ["a // b == -2", "a % b == -1", "a / b * b == a", "a / b < 1.5", "abs(a / b) > 1", "int(a / b) == -1"],
+    [
+        "a // b == -2",
+        "a % b == -1",
+        "a / b * b == a",
+        "a / b < 1.5",
+        "abs(a / b) > 1",
+        "int(a / b) == -1",
+        "a in range(-5, 5, 3) and (a, b) != (1, 2)",
+    ],
 )
 def test_where_divides_exactly_as_its_knobs_have_no_lists(condition):
     a, b = z3.Ints("a b")
