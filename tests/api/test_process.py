@@ -80,16 +80,17 @@ def test_ctrl_c_leaves_the_old_file(tmp_path):
 
 def test_ctrl_c_stops_z3():
     program = """
-import tilesat, z3
-x, y, z = z3.Ints("x y z")
+import itertools, tilesat, z3
+pigeons = [z3.Int(f"p{n}") for n in range(16)]
+rules = [z3.And(p >= 1, p <= 15) for p in pigeons] + [a != b for a, b in itertools.combinations(pigeons, 2)]
 listing = tilesat.enumerate_space
 print(flush=True)
-listing([x * x * x + y * y * y + z * z * z == 33], engine="z3")
+listing(rules, engine="z3")
 """
     with start(sys.executable, "-c", program) as process:
         try:
             process.stdout.readline()
-            time.sleep(1)
+            time.sleep(2)
             process.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
