@@ -234,7 +234,7 @@ def _epilogue_barrier(op: Op, shared: z3.BoolRef) -> Part:
             "The epilogue reads the sums from shared memory, each thread those that others have stored. "
             "SPIRVTileAndPromote.cpp puts barriers around it only where it promotes the inputs."
         ),
-        source="IREE 3.14, whose modules lack the barrier on every target; wrong at times on an H200",
+        source="IREE 3.14; wrong at times on an H200, and the pass does not depend on the target",
         follows=("positive-size", "subgroup-grid", "whole-subgroups"),
     )
     return Part((rule,))

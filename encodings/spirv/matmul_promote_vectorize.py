@@ -129,9 +129,8 @@ def _lavapipe_rules(op: Op, steps: vectors.Steps, promoted: z3.BoolRef, vector_c
 
     copy_loops = z3.If(z3.And(promoted, z3.Not(vector_copies)), scalar_copy(op.lhs) + scalar_copy(op.rhs), 0)
     loads = unrolling.step_loads(op, steps)
-    copied = unrolling.step_loads(op, {at: tile(op, at) for at in steps}) / product(
-        workgroups.workgroup_size()
-    )
+    tiles = {at: tile(op, at) for at in steps}
+    copied = unrolling.step_loads(op, tiles) / product(workgroups.workgroup_size())
     return lavapipe.rules(
         op,
         steps,
@@ -165,7 +164,7 @@ def _axes_in_order(op: Op) -> Part:
                     "GPUTensorTile.cpp skips an axis of one thread when it numbers the axes, so the next "
                     "loop is mapped to an axis that is too short for it."
                 ),
-                source="IREE 3.14, compiled for ampere@vulkan and valhall4@vulkan",
+                source="IREE 3.14, compiled for ampere@vulkan; the pass does not depend on the target",
                 follows=("positive-size",),
             )
             for inner, outer in pairwise(axes(op).values())

@@ -4,6 +4,7 @@ import z3
 
 from ...solver.problem import Kind, Rule
 from ...targets.target import Target
+from ..elements import is_float
 from ..op import Op
 from ..terms import Part, product
 from .vectors import Steps, kernel_bits, memory_vector
@@ -79,29 +80,28 @@ def spill_rule(
     """The limit on what a thread holds in one step. With `lanes`, that many threads share the step."""
     if target.vendor != "nvidia":
         return Part()
-    # Matrices are packed; any other element can take a register of its own.
-    least_bits = 32 if lanes is None else 8
-    held = z3.Sum(
-        [
-            product(steps[at] for at in operand.loops) * (max(least_bits, kernel_bits(op, operand)) // 8)
-            for operand in (op.lhs, op.rhs, op.out)
-        ]
-    )
-    live = held if lanes is None else held / lanes
+    held = [(operand.loops, kernel_bits(op, operand)) for operand in (op.lhs, op.rhs, op.out)]
+    if lanes is None:
+        # Integer sums may be reordered, and the driver's refusals fit its keeping every product at once.
+        held += [] if is_float(op.out.element) else [(tuple(steps), kernel_bits(op, op.out))]
+        # Only matrices are sure to be packed: any other element can take a register of its own.
+        held = [(loops, max(32, bits)) for loops, bits in held]
+    total = z3.Sum([product(steps[at] for at in loops) * (bits // 8) for loops, bits in held])
+    live = total if lanes is None else total / lanes
     rule = Rule(
         id="register-spill",
         kind=Kind.COMPILER,
         formula=z3.Implies(given, live <= NVIDIA_LIVE_BYTES),
         shows={"live": live},
         message=(
-            f"each thread holds {{live:,}} B of operands and sums in one step; past {NVIDIA_LIVE_BYTES:,} B, "
+            f"each thread holds up to {{live:,}} B of values in one step; past {NVIDIA_LIVE_BYTES:,} B, "
             "NVIDIA's driver may refuse the kernel: use a smaller reduction tile or more threads"
         ),
         reason=(
             "IREE loads all of a step's operands before it multiplies any. What does not fit the registers "
             "goes to private memory, of which the driver gives a thread less than 16 KiB."
         ),
-        source="IREE 3.14 on an H200 under driver 580",
+        source="IREE 3.14 on an H100 and an H200 under driver 580",
         follows=("positive-size", "unrolled-accumulators", "unrolled-step", "subgroup-size-offered"),
     )
     return Part((rule,))

@@ -130,7 +130,7 @@ def _packed_truncation(op: Op, result: Operand, steps: Steps) -> Rule:
             "Eight or more i8 are stored as 32-bit words. IREE packs each word in the type that it "
             "truncates from, so an i16 has no room for the upper two bytes."
         ),
-        source="IREE 3.14, for NVIDIA and Mali targets; wrong on an H200 and on lavapipe",
+        source="IREE 3.14, for NVIDIA and Mali targets; wrong on an H100 and on lavapipe",
         follows=("positive-size",),
     )
 
@@ -171,7 +171,7 @@ def sign_rules(op: Op, target: Target, steps: Steps, wide: Wide, *, plain: z3.Bo
                     "turns the extsi of their bitcast into a mask and a logical shift, so negative inputs "
                     "give wrong numbers. Integer dot products, where they are used, skip that step."
                 ),
-                source="IREE 3.14, for NVIDIA, AMD and Mali targets; wrong on an H100 and on lavapipe",
+                source="IREE 3.14; wrong on an H100 and on lavapipe, and the passes do not depend on the target",
                 follows=("positive-size",),
             )
             for name, operand in _buffers(op).items()

@@ -87,6 +87,11 @@ def test_only_nvidia_limits_what_a_thread_holds():
     assert broken(name, "rdna2", BASE, **threads(1, 2, 1024)) == set()
 
 
+def test_integer_products_count_as_held():
+    assert broken("matmul_96x480x120_i8", "ampere", BASE, **threads(6, 60, 10)) == {"register-spill"}
+    assert broken("matmul_96x480x120_f32", "ampere", BASE, **threads(6, 60, 10)) == set()
+
+
 def test_sums_in_memory_go_wrong_only_on_nvidia_and_in_a_buffer_like_an_input():
     name = "conv_2d_nhwc_hwcf_2x16x16x64x3x3x8_f32"
     assert broken(name, "ampere", BASE, **rows(2)) == {"output-reload"}
