@@ -10,9 +10,9 @@ from .access import Deadline, exclusive
 from .blocking import all_models
 from .bridge import constant
 from .errors import UndecidedError
-from .factor import Factor, Interval, Replayed, Stored, concatenate
+from .factor import Factor, Interval, Replayed, Stored
 from .groups import Group, Layout
-from .join import SLICE, Join, Path, Table, height
+from .join import SLICE, Join, Path, Table, concatenate, height
 from .narrowing import EmptyError
 from .problem import Problem
 from .vector import array_of
@@ -148,6 +148,6 @@ def _too_large_to_keep(stored: int, path: Path) -> bool:
 def _done(path: Path) -> float:
     """The share of the search that ends with this piece."""
     share = 1.0
-    for index, count in reversed(path):
-        share = (index + share) / count
+    for taken, count in reversed(path):
+        share = (taken.start + share * len(taken)) / count
     return share

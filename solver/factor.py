@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .domain import Domain
-from .join import SLICE, Join, Path, Table, height
+from .join import SLICE, Join, Path, Table, concatenate, height
 from .memory import require_memory
 from .vector import Column, dtype_for
 
@@ -62,12 +62,6 @@ class Factor(ABC):
 def _unique(column: Column) -> Column:
     small = column.dtype == np.int16 and column.min(initial=0) >= 0
     return np.bincount(column).nonzero()[0] if small else np.unique(column)
-
-
-def concatenate(tables: Sequence[Table], names: Collection[str]) -> Table:
-    if len(tables) == 1:
-        return {name: tables[0][name] for name in names}
-    return {name: np.concatenate([table[name] for table in tables] or [np.empty(0, int)]) for name in names}
 
 
 class Stored(Factor):

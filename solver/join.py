@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, reduce
 from math import prod
 from typing import Any, TypeAlias
@@ -24,18 +24,25 @@ from .vector import Column, Evaluation, array_of, dtype_for
 SLICE = 2**17  # candidates at a time: the temporaries then stay in the processor's cache
 _STAGE = 256  # the most combinations that one row is tried with at once
 _WORTH_DROPPING = 0.4  # a stage ends where fewer than this share of its rows are expected to stay
+_GATHERED = 32  # the most slices that go on together, so that a first row is still found soon
 _TINY = 2**12  # with no more candidates than this, dropping rows saves less than it costs
 _LARGE = 2**14  # candidates whose arithmetic outweighs the bookkeeping
 
 Table: TypeAlias = dict[str, Column]
-# Which slice was taken at each step, and of how many. It is enough to make those rows again.
-Path: TypeAlias = tuple[tuple[int, int], ...]
+# Which slices were taken at each stage, and of how many. It is enough to make those rows again.
+Path: TypeAlias = tuple[tuple[range, int], ...]
 _Slices: TypeAlias = tuple[int, Callable[[int], Table]]
 
 
 def height(table: Table) -> int:
     """The number of rows. With no columns there is one, the empty config."""
     return len(next(iter(table.values()))) if table else 1
+
+
+def concatenate(tables: Sequence[Table], names: Collection[str]) -> Table:
+    if len(tables) == 1:
+        return {name: tables[0][name] for name in names}
+    return {name: np.concatenate([table[name] for table in tables] or [np.empty(0, int)]) for name in names}
 
 
 class Join:
@@ -76,18 +83,32 @@ class Join:
                 stack.append((path, 0, self._slices(self._stages[len(path)], table)))
             if not stack:
                 return
-            path, index, (count, make) = stack.pop()
-            if index + 1 < count:
-                stack.append((path, index + 1, (count, make)))
-            self.deadline.check()
-            path, table = (*path, (index, count)), make(index)
-            self.slices += count > 1 or height(table) > _LARGE
+            path, start, (count, make) = stack.pop()
+            is_last = len(path) + 1 == len(self._stages)
+            tables = self._gathered(make, range(start, min(start + (1 if is_last else _GATHERED), count)))
+            taken = range(start, start + len(tables))
+            if taken.stop < count:
+                stack.append((path, taken.stop, (count, make)))
+            path, table = (*path, (taken, count)), concatenate(tables, tables[0])
+            self.slices += len(taken) if count > 1 else height(table) > _LARGE
 
     def piece(self, path: Path) -> Table:
         table: Table = {}
-        for stage, (index, _) in zip(self._stages, path, strict=True):
-            table = self._slices(stage, table)[1](index)
+        for stage, (taken, _) in zip(self._stages, path, strict=True):
+            tables = list(map(self._slices(stage, table)[1], taken))
+            table = concatenate(tables, tables[0])
         return self._settle(table)
+
+    def _gathered(self, make: Callable[[int], Table], indices: range) -> list[Table]:
+        """The first slices, until they leave enough rows to repay the bookkeeping of the later stages."""
+        tables, rows = [], 0
+        for index in indices:
+            self.deadline.check()
+            tables.append(make(index))
+            rows += height(tables[-1])
+            if rows > _LARGE:
+                break
+        return tables
 
     def _slices(self, stage: Sequence[Step], table: Table) -> _Slices:
         first = stage[0]

@@ -34,7 +34,7 @@ def as_if_large(monkeypatch):
     """Lowers every threshold, so that a small problem takes the paths of a large one."""
     for module in (join, engines, factor, rehearsal):
         monkeypatch.setattr(module, "SLICE", 512)
-    monkeypatch.setattr(join, "_LARGE", 0)
+    monkeypatch.setattr(join, "_LARGE", 40)
     monkeypatch.setattr(join, "_TINY", 0)
     monkeypatch.setattr(engines, "KEPT_BYTES", 64)
     monkeypatch.setattr(vector, "_FLOATS", 0)
