@@ -33,7 +33,8 @@ def parse_condition(
     """
     try:
         translator = _Translator({knob.name: knob for knob in knobs}, facts, choices)
-        holds = translator.truth(parse_expression(text))
+        tree = parse_expression(text)
+        holds = translator.truth(tree.body if isinstance(tree, ast.Lambda) else tree)
         listed = [member(variable(n), (choices or {})[n]) for n in sorted(translator.arithmetic.tabulated)]
         return formula_of(and_(*listed, *translator.arithmetic.needs, holds))
     except (TilesatError, RecursionError) as error:

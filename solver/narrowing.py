@@ -167,11 +167,11 @@ def _probe(constraints: list[Node], domains: dict[str, Domain]) -> bool:
         grid = dict(zip(axes, np.ix_(*[array_of(domains[axis]) for axis in axes]), strict=True))
         fits: Any = sieve(tests, grid, Intervals(domains))[0].reshape(-1, domains[name].size).any(axis=0)
         if not fits.all():
-            progress |= 2 * np.count_nonzero(fits) <= len(fits)
+            progress |= 2 * int(fits.sum()) <= len(fits)
             domains[name] = Domain.of(grid[name].ravel()[fits].tolist())
             if not domains[name].size:
                 raise EmptyError
-    return bool(progress)
+    return progress
 
 
 def _shave(constraints: list[Node], domains: dict[str, Domain]) -> bool:

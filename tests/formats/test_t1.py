@@ -133,7 +133,7 @@ def test_value_lists(text):
 
 
 def test_a_file_as_an_editor_saves_it():
-    text = json.dumps(json.loads(t1({"a": [1, 2, 3]}, " a > 1")), indent=2)
+    text = json.dumps(json.loads(t1({"a": [1, 2, 3, 4]}, " a > 1", "lambda p: p['a'] < 4")), indent=2)
     assert rows(list_space(read_t1("\ufeff" + text.replace("\n", "\r\n"), "t1.json"))) == [(2,), (3,)]
 
 
