@@ -1,6 +1,7 @@
 """Kernel Tuner's T1 JSON: parameters with lists of values, and conditions in Python."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -21,7 +22,8 @@ def read_t1(text: str, source: str) -> Problem:
     try:
         document = json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
-        raise TilesatError(f"{source}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from None
+        cause = re.sub(r" at$", " here", error.msg)
+        raise TilesatError(f"{source}:{error.lineno}:{error.colno}: not JSON: {cause}") from None
     except (RecursionError, ValueError):
         raise TilesatError(f"{source}: the JSON is nested too deeply, or has too long a number") from None
     space = _field(document, "ConfigurationSpace", dict, f"{source}: not a T1 file")
