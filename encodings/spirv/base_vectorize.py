@@ -86,7 +86,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         common
         + workgroups.device_rules(op, target, launch.subgroup(target, targets))
         + availability(op, target, cooperative=False)
-        + vectors.sign_rules(op, target, steps, wide, plain=plain)
+        + vectors.integer_rules(op, target, steps, wide, plain=plain)
         + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))
         + unrolling.spill_rule(op, target, steps, given=vectorized)
         + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())

@@ -73,7 +73,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + workgroups.device_rules(op, target, launch.subgroup(target, targets))
         + shared_memory(op, target, buffers, transient=_accumulator_buffers(op))
         + availability(op, target, cooperative=False)
-        + vectors.sign_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
+        + vectors.integer_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
         + unrolling.spill_rule(op, target, steps, given=static)
         + (_lavapipe_rules(op, steps, promoted, vector_copies) if lavapipe.drives(target) else Part())
         for target in targets

@@ -139,10 +139,35 @@ def is_plain_matmul(op: Op) -> z3.BoolRef:
     return z3.BoolVal(sorted(loop.role for loop in op.loops) == ["k", "m", "n"])
 
 
-def sign_rules(op: Op, target: Target, steps: Steps, wide: Wide, *, plain: z3.BoolRef) -> Part:
+def integer_rules(op: Op, target: Target, steps: Steps, wide: Wide, *, plain: z3.BoolRef) -> Part:
     """`plain` says whether a step contracts over M, N and K alone, and so can become dot products."""
     quantized = (op.lhs.element, op.rhs.element, op.out.element) == ("i8", "i8", "i32")
-    dot_products = z3.And(quantized and "DotProduct" in target.capabilities, plain)
+    if not quantized or "DotProduct" not in target.capabilities:
+        return _sign_rules(op, steps, wide, dot_products=z3.BoolVal(False))
+    signs = _sign_rules(op, steps, wide, dot_products=plain)
+    return signs + _metal_dot_products(op, steps, plain) if target.api == "metal" else signs
+
+
+def _metal_dot_products(op: Op, steps: Steps, plain: z3.BoolRef) -> Part:
+    # IREE's detectI8ToI32Matmul takes a batched matrix-vector product for a matmul too.
+    detected = z3.Or(plain, [loop.parallel for loop in op.loops] == [True, True, False])
+    step = steps[len(op.loops) - 1]
+    rule = Rule(
+        id="metal-dot-product",
+        kind=Kind.COMPILER,
+        formula=z3.Implies(detected, z3.And(step % 4 != 0, step % 3 != 0)),
+        message=(
+            f"{step} = {{{step}:,}} makes IREE 3.14 use integer dot products, which it fails to "
+            "compile for Metal: use a tile that is no multiple of 3 or 4, such as 2"
+        ),
+        reason="IREE's Metal target has DotProduct, but not the SPIR-V 1.6 that its ops ask for.",
+        source="IREE 3.14, compiled for apple@metal",
+        follows=("positive-size",),
+    )
+    return Part((rule,))
+
+
+def _sign_rules(op: Op, steps: Steps, wide: Wide, *, dot_products: z3.BoolRef) -> Part:
     epilogue = fused(op)
 
     def extended(operand: Operand) -> z3.BoolRef | None:
@@ -171,7 +196,7 @@ def sign_rules(op: Op, target: Target, steps: Steps, wide: Wide, *, plain: z3.Bo
                     "turns the extsi of their bitcast into a mask and a logical shift, so negative inputs "
                     "give wrong numbers. Integer dot products, where they are used, skip that step."
                 ),
-                source="IREE 3.14; wrong on an H100 and on lavapipe, and the passes do not depend on the target",
+                source="IREE 3.14, whatever the target; wrong on an H100 and on lavapipe",
                 follows=("positive-size",),
             )
             for name, operand in _buffers(op).items()

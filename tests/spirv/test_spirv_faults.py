@@ -13,8 +13,9 @@ FILES = sorted((Path(__file__).parents[2] / "examples/faults").glob("spirv-*.mli
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_a_reproducer_breaks_its_rule(path):
-    architecture = re.search(r"--iree-vulkan-target=(\w+)", path.read_text())[1]
-    (result,) = tilesat.verify(tilesat.load(path), target=f"{architecture}@vulkan", allow=["capability"])
+    vulkan = re.search(r"--iree-vulkan-target=(\w+)", path.read_text())
+    target = f"{vulkan[1]}@vulkan" if vulkan else "apple@metal"
+    (result,) = tilesat.verify(tilesat.load(path), target=target, allow=["capability"])
     (rule,) = {broken.rule for broken in result.violations}
     assert path.stem.startswith(f"spirv-{rule}")
 

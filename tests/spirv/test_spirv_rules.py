@@ -15,7 +15,7 @@ BASE, PROMOTE, COOPERATIVE = "BaseVectorize", "MatmulPromoteVectorize", "Coopera
 
 def judged(op, target, pipeline, **knobs):
     op = parse_op_name(op) if isinstance(op, str) else op
-    targets = (builtin_target(f"{target}@vulkan"),)
+    targets = (builtin_target(target if "@" in target else f"{target}@vulkan"),)
     encoding = encode(op, targets, pipeline)
     return judge(op, targets, encoding.write(knobs | complete(encoding.problem, knobs)))
 
@@ -90,6 +90,12 @@ def test_only_nvidia_limits_what_a_thread_holds():
 def test_integer_products_count_as_held():
     assert broken("matmul_96x480x120_i8", "ampere", BASE, **threads(6, 60, 10)) == {"register-spill"}
     assert broken("matmul_96x480x120_f32", "ampere", BASE, **threads(6, 60, 10)) == set()
+
+
+def test_metal_fails_only_on_steps_that_become_dot_products():
+    name, steps = "matmul_64x64x420_i8xi8xi32", (1, 2, 3, 4, 6, 7, 10)
+    assert [k for k in steps if broken(name, "apple@metal", BASE, **threads(2, 2, k))] == [3, 4, 6]
+    assert broken("batch_matmul_2x64x64x64_i8xi8xi32", "apple@metal", BASE, **threads(2, 2, 4)) == set()
 
 
 def test_sums_in_memory_go_wrong_only_on_nvidia_and_in_a_buffer_like_an_input():
