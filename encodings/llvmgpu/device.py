@@ -132,7 +132,7 @@ def _loop_order(op: Op) -> Iterator[Rule]:
     def holds_blocks(intrinsic: Intrinsic) -> bool:
         return intrinsic.b > 1 and intrinsic.m > 4  # a 4x4 block has lanes of its own
 
-    for first, second, affected in (("m", "n", mma_sync), ("m", "k", mma_sync), ("b", "m", holds_blocks)):
+    for first, second, affected in (("m", "n", mma_sync), ("b", "m", holds_blocks)):
         if op.positions(first) and op.positions(first)[-1] > op.positions(second)[-1]:
             early, late = (op.names[op.positions(role)[-1]].upper() for role in (second, first))
             yield Rule(

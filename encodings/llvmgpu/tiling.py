@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import attrs
 import z3
@@ -32,6 +33,11 @@ def require_matmul(op: Op, pipeline: str) -> None:
                 f"the op has no {role.upper()} loop, so no matrix intrinsic applies; "
                 f"{pipeline} is modelled only for matmuls with an intrinsic"
             )
+    if any(inner.parallel and not outer.parallel for outer, inner in pairwise(op.loops)):
+        raise UnsupportedError(
+            "a reduction loop comes before a parallel one; IREE moves it last, but leaves a config's lists "
+            "in the old order: put the reduction loops last, or give the op's dump"
+        )
     if op.out.element == "f64" and not op.dispatched:
         raise UnsupportedError(
             "iree-compile narrows f64 to f32 before it reads the config: name the op with f32, "

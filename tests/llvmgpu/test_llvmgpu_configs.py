@@ -242,3 +242,16 @@ def test_direct_loads_get_a_buffer_per_stage_only_where_iree_prefetches(op, accu
 
 def test_a_dot_product_is_not_modelled():
     assert "a dot product" in judged(fuse(padding=[64, 64, 64]), "matmul_1x1x640_f16xf16xf32").reason
+
+
+def test_loops_that_iree_would_reorder_are_not_modelled():
+    op = parse_op_name(OP)
+    m, n, k = op.loops
+    lhs, rhs, out = (
+        attrs.evolve(operand, indices=tuple(((loop, 1),) for loop in loops))
+        for operand, loops in ((op.lhs, (0, 1)), (op.rhs, (1, 2)), (op.out, (0, 2)))
+    )
+    given = fuse(workgroup=[64, 0, 64], reduction=[0, 4, 0], subgroup=[2, 0, 2])
+    judgement = judged(given, loops=(m, k, n), lhs=lhs, rhs=rhs, out=out)
+    assert judgement.verdict is Verdict.UNSUPPORTED
+    assert "put the reduction loops last" in judgement.reason
