@@ -41,7 +41,8 @@ def command(
 ) -> None:
     """Every valid config.
 
-    --format spec writes a tuning spec per config into the folder --output, or one to standard output.
+    --format spec writes a tuning spec per config into the folder --output; or one, to standard output or
+    an .mlir file.
     --format smt2 writes the rules themselves.
     """
     from ..enumerating import flaws, only_subject, space_of
@@ -72,8 +73,8 @@ def command(
     listing = Listing(subject, space, sample=sample, seed=seed, limit=limit)
     if count:
         emit([f"{listing.count}\n"], output)
-    elif form == "spec" and output not in (None, "-"):
-        listing.write_specs(str(output))
+    elif form == "spec" and output and output != "-" and not output.endswith(".mlir"):
+        listing.write_specs(output)
     else:
         emit(listing.text(form, progress=output is not None or not sys.stdout.isatty()), output)
     if not space:

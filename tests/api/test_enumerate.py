@@ -137,6 +137,24 @@ def test_where_narrows_a_space_as_python_would_and_so_does_a_z3_formula():
         assert set(tilesat.enumerate_space(OP, where=where, **options)) == set(kept) != set()
 
 
+def test_specs_go_into_a_folder_and_one_may_go_to_a_file(tmp_path):
+    def written(count, name):
+        return tilesat_command(
+            "enumerate", *SMALL, "--limit", count, "--format", "spec", "-o", tmp_path / name
+        )
+
+    assert [written(*case).exit_code for case in ((3, "specs"), (1, "one.mlir"), (2, "two.mlir"))] == [
+        0,
+        0,
+        2,
+    ]
+    assert sorted(path.name for path in tmp_path.rglob("*.mlir")) == [
+        "one.mlir",
+        *(f"spec_{n}.mlir" for n in "012"),
+    ]
+    assert (tmp_path / "one.mlir").read_text() == (tmp_path / "specs/spec_0.mlir").read_text()
+
+
 def test_certify():
     result = tilesat_command("enumerate", *SMALL, "--count", "--certify")
     assert result.exit_code == 0
