@@ -18,6 +18,8 @@ from .vectors import per_copy
 from .workgroups import axes, level, parallel_loops, size, tile
 
 NAME = "MatmulPromoteVectorize"
+# Fewer than elsewhere: pipelining peels copies of the step, and shared memory is often read in scalars.
+MOST_OPERATIONS = 3072
 
 
 def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
@@ -63,8 +65,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + _axes_in_order(op)
         + _half_copies(op, steps, vector_copies)
         + unrolling.accumulator_rule(accumulators, "thread", "vectors")
-        # Pipelining peels copies of the step, and shared memory is often read one element at a time.
-        + unrolling.step_rule(op, steps, accumulators, most=unrolling.MOST_OPERATIONS // 2, given=static)
+        + unrolling.step_rule(op, steps, accumulators, most=MOST_OPERATIONS, given=static)
         + vectors.bf16_rules(op, moved_wide)
         + vectors.store_rules(op, steps)
     )

@@ -11,7 +11,7 @@ from .vectors import Steps, kernel_bits, memory_vector
 from .workgroups import parallel_loops, reduction_loops
 
 MOST_ACCUMULATORS = 256
-MOST_OPERATIONS = 6144
+MOST_OPERATIONS = 4096
 NVIDIA_LIVE_BYTES = 12288  # three quarters of the private memory at which the driver refuses
 MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
 
