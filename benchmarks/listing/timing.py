@@ -15,7 +15,7 @@ import attrs
 import numpy as np
 from tabulate import tabulate
 
-MOST_RUNS = 21
+MOST_RUNS = 201
 ENOUGH_SECONDS = 2  # no further run starts after so much
 
 
