@@ -88,7 +88,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, wide, plain=plain)
         + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))
-        + unrolling.spill_rule(op, target, steps, given=vectorized)
+        + unrolling.spill_rules(op, target, steps, given=vectorized)
         + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())
         for target in targets
     ]

@@ -89,7 +89,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
             + shared_memory(op, target, inputs + _accumulator_buffers(op))
             + _whole_copies(op, inputs)
             + _epilogue_barrier(op, shared)
-            + unrolling.spill_rule(op, target, _steps(op), lanes=subgroup.size, given=subgroup.size > 0)
+            + unrolling.spill_rules(op, target, _steps(op), lanes=subgroup.size, given=subgroup.size > 0)
             + availability(op, target, cooperative=True)
         )
     return assemble(_knobs(op, targets), targets, parts)

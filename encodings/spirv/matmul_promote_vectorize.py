@@ -75,7 +75,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + shared_memory(op, target, buffers, transient=_accumulator_buffers(op))
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
-        + unrolling.spill_rule(op, target, steps, given=static)
+        + unrolling.spill_rules(op, target, steps, given=static)
         + (_lavapipe_rules(op, steps, promoted, vector_copies) if lavapipe.drives(target) else Part())
         for target in targets
     ]

@@ -1,18 +1,22 @@
 """How much code IREE unrolls one step into, which predicts its compile time and its need for registers."""
 
+from collections.abc import Iterable
+
 import z3
 
 from ...solver.problem import Kind, Rule
 from ...targets.target import Target
 from ..elements import is_float
-from ..op import Op
+from ..op import Op, Operand
 from ..terms import Part, product
 from .vectors import Steps, kernel_bits, memory_vector
 from .workgroups import parallel_loops, reduction_loops
 
 MOST_ACCUMULATORS = 256
 MOST_OPERATIONS = 4096
-NVIDIA_LIVE_BYTES = 12288  # three quarters of the private memory at which the driver refuses
+# No formula gives the driver's need exactly. It has refused 10,496 B, and 18,448 B with the products.
+NVIDIA_LIVE_BYTES = 8192
+NVIDIA_LIVE_BYTES_WITH_PRODUCTS = 12288
 MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
 
 
@@ -74,27 +78,35 @@ def step_rule(
     return Part((rule,))
 
 
-def spill_rule(
+def spill_rules(
     op: Op, target: Target, steps: Steps, *, lanes: z3.ArithRef | None = None, given: z3.BoolRef | bool = True
 ) -> Part:
-    """The limit on what a thread holds in one step. With `lanes`, that many threads share the step."""
+    """The limits on what a thread holds in one step. With `lanes`, that many threads share its matrices."""
     if target.vendor != "nvidia":
         return Part()
-    held = [(operand.loops, kernel_bits(op, operand)) for operand in (op.lhs, op.rhs, op.out)]
-    if lanes is None:
-        # Integer sums may be reordered, and the driver's refusals fit its keeping every product at once.
-        held += [] if is_float(op.out.element) else [(tuple(steps), kernel_bits(op, op.out))]
+
+    def held(operand: Operand, loops: Iterable[int]) -> z3.ArithRef:
         # Only matrices are sure to be packed: any other element can take a register of its own.
-        held = [(loops, max(32, bits)) for loops, bits in held]
-    total = z3.Sum([product(steps[at] for at in loops) * (bits // 8) for loops, bits in held])
-    live = total if lanes is None else total / lanes
-    rule = Rule(
+        bits = max(32 if lanes is None else 8, kernel_bits(op, operand))
+        return product(steps[at] for at in loops) * (bits // 8)
+
+    live = z3.Sum([held(operand, operand.loops) for operand in (op.lhs, op.rhs, op.out)])
+    rules = [_spill("operands and sums", live if lanes is None else live / lanes, NVIDIA_LIVE_BYTES, given)]
+    if lanes is None and not is_float(op.out.element):
+        # Integer sums may be reordered, and the driver's refusals fit its keeping every product at once.
+        live += held(op.out, steps)
+        rules.append(_spill("operands, sums and products", live, NVIDIA_LIVE_BYTES_WITH_PRODUCTS, given))
+    return Part(tuple(rules))
+
+
+def _spill(what: str, live: z3.ArithRef, most: int, given: z3.BoolRef | bool) -> Rule:
+    return Rule(
         id="register-spill",
         kind=Kind.COMPILER,
-        formula=z3.Implies(given, live <= NVIDIA_LIVE_BYTES),
+        formula=z3.Implies(given, live <= most),
         shows={"live": live},
         message=(
-            f"each thread holds up to {{live:,}} B of values in one step; past {NVIDIA_LIVE_BYTES:,} B, "
+            f"each thread holds up to {{live:,}} B of {what} in one step; past {most:,} B, "
             "NVIDIA's driver may refuse the kernel: use a smaller reduction tile or more threads"
         ),
         reason=(
@@ -104,4 +116,3 @@ def spill_rule(
         source="IREE 3.14 on an H100 and an H200 under driver 580",
         follows=("positive-size", "unrolled-accumulators", "unrolled-step", "subgroup-size-offered"),
     )
-    return Part((rule,))
