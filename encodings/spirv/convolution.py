@@ -101,7 +101,7 @@ def _aligned_window(op: Op, steps: Steps) -> Rule:
             "SPIRVVectorizeLoadStore.cpp turns a buffer into one of vectors if its rows divide into them, "
             "and never checks that the reads are aligned. In NCHW the filter slides along those rows."
         ),
-        source="IREE 3.14; wrong on an H100, on an H200 and on lavapipe",
+        source="IREE 3.14; wrong on an H100 and on lavapipe",
         follows=("positive-size",),
     )
 
