@@ -18,7 +18,7 @@ CONVERT = "convert_acc_gemm"
 
 def _staged(tiling: Tiling) -> z3.BoolRef:
     """Whether the tensor that the op adds to is copied to shared memory, for the intrinsics to start from."""
-    if not tiling.op.accumulates:
+    if not tiling.op.accumulates or tiling.op.epilogue:  # with a consumer, each thread keeps its own part
         return z3.BoolVal(False)
     return z3.Not(z3.Or(z3.Bool(CONVERT), z3.Bool("promote_result"), ragged(tiling.parallel)))
 
@@ -100,7 +100,9 @@ def _accumulator_rules(tiling: Tiling) -> Iterator[Rule]:
 
     padded = ragged(tiling.parallel)
     yield conversion(chosen(lambda intrinsic: intrinsic.family == "NV_MMA_SYNC"), "{intrinsic}")
-    yield conversion(z3.And(z3.Bool("promote_result"), z3.Not(padded)), "a config that promotes its result")
+    if not tiling.op.epilogue:
+        promoted = z3.And(z3.Bool("promote_result"), z3.Not(padded))
+        yield conversion(promoted, "a config that promotes its result")
     yield Rule(
         id="accumulator-distributed",
         kind=Kind.CONTRACT,

@@ -3,7 +3,7 @@
 import attrs
 import pytest
 
-from tilesat.encodings.op import Loop
+from tilesat.encodings.op import Epilogue, Loop
 from tilesat.encodings.verdict import Verdict, encoding_of, judge
 from tilesat.formats.mlir.config import parse_compilation_info
 from tilesat.formats.op_name import parse_op_name
@@ -201,6 +201,11 @@ def test_three_stages_need_work_for_every_thread_on_rocm_only():
 )
 def test_shared_memory_of_the_result(given, op, accumulates, expected):
     assert judged(given, op, accumulates=accumulates).shared_memory_bytes == expected
+
+
+def test_an_accumulator_with_a_consumer_stays_out_of_shared_memory():
+    consumer = Epilogue((), parse_op_name(OP).out, ("arith.maximumf",))
+    assert judged(fuse(reduction=[0, 0, 2]), accumulates=True, epilogue=consumer).shared_memory_bytes == 8_960
 
 
 def test_the_intrinsic_lies_along_the_last_loop_of_each_role():
