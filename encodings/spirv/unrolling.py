@@ -14,9 +14,10 @@ from .workgroups import parallel_loops, reduction_loops
 
 MOST_ACCUMULATORS = 256
 MOST_OPERATIONS = 4096
-# No formula gives the driver's need exactly. It has refused 10,496 B, and 18,448 B with the products.
+# No formula gives the driver's need exactly. It has refused 10,256 B, and 18,448 B with the products.
 NVIDIA_LIVE_BYTES = 8192
 NVIDIA_LIVE_BYTES_WITH_PRODUCTS = 12288
+NVIDIA_REGISTER_BYTES = 1024  # a thread has at most 255 registers
 MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
 
 
@@ -92,8 +93,11 @@ def spill_rules(
 
     live = z3.Sum([held(operand, operand.loops) for operand in (op.lhs, op.rhs, op.out)])
     rules = [_spill("operands and sums", live if lanes is None else live / lanes, NVIDIA_LIVE_BYTES, given)]
-    if lanes is None and not is_float(op.out.element):
-        # Integer sums may be reordered, and the driver's refusals fit its keeping every product at once.
+    if lanes is None:
+        # The refusals fit the driver's keeping every product at once: where it may reorder the sums, as
+        # with integers, and where the sums themselves leave the registers.
+        if is_float(op.out.element):
+            given = z3.And(given, held(op.out, op.out.loops) > NVIDIA_REGISTER_BYTES)
         live += held(op.out, steps)
         rules.append(_spill("operands, sums and products", live, NVIDIA_LIVE_BYTES_WITH_PRODUCTS, given))
     return Part(tuple(rules))

@@ -87,9 +87,10 @@ def test_only_nvidia_limits_what_a_thread_holds():
     assert broken(name, "rdna2", BASE, **threads(1, 2, 1024)) == set()
 
 
-def test_integer_products_count_as_held():
-    assert broken("matmul_96x480x120_i8", "ampere", BASE, **threads(6, 60, 10)) == {"register-spill"}
-    assert broken("matmul_96x480x120_f32", "ampere", BASE, **threads(6, 60, 10)) == set()
+def test_products_count_as_held_for_integers_and_for_sums_that_leave_the_registers():
+    assert broken("matmul_96x480x120_i32", "ampere", BASE, **threads(4, 60, 15)) == {"register-spill"}
+    assert broken("matmul_96x480x120_f32", "ampere", BASE, **threads(4, 60, 15)) == set()
+    assert broken("matmul_1024x3072x768_f32", "ampere", BASE, **threads(64, 12, 8)) == {"register-spill"}
 
 
 def test_metal_fails_only_on_steps_that_become_dot_products():
