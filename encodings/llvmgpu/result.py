@@ -55,8 +55,32 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
     written = op.epilogue.result if op.epilogue else op.out
     if packed_role(op, written.loops[-1]) not in ("m", "n"):
         yield _contiguous_store(tiling, written)
+    yield _row_store(tiling, written)
     if op.accumulates:
         yield from _accumulator_rules(tiling)
+
+
+def _row_store(tiling: Tiling, written: Operand) -> Rule:
+    """A workgroup writes a single row where the outer loops have size 1, as in decoding one token."""
+    *outer, last = (tiling.axes[at] for at in written.loops)
+    one_row = z3.And([z3.Or(axis.size == 1, axis.extent == 1) for axis in outer])
+    varying = z3.And(last.extent < last.size, last.size % last.extent != 0)
+    loop = last.name.upper()
+    return Rule(
+        id="padded-store-row",
+        kind=Kind.COMPILER,
+        formula=z3.Or(z3.Bool("promote_result"), z3.Not(z3.And(one_row, varying))),
+        message=(
+            f"each workgroup stores one row, and {loop} = {{{loop}:,}} is not a multiple of "
+            f"{last.knob} = {{{last.knob}:,}}, which IREE cannot do: promote the result"
+        ),
+        reason=(
+            "A padded tile is stored by a scatter into its flattened part of the result. One row of dynamic "
+            "length is flattened with a dynamic stride, and IREE can scatter only into a contiguous part."
+        ),
+        source="IREE 3.14 on CUDA and HIP: DecomposeMapStore.cpp",
+        follows=("positive-size", "tile-divides-loop"),
+    )
 
 
 def _contiguous_store(tiling: Tiling, written: Operand) -> Rule:
