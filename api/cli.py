@@ -1,5 +1,7 @@
 """The tilesat command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -57,6 +59,7 @@ def main() -> None:
       3  unsupported or unknown
       0  otherwise
     """
+    atexit.register(gc.freeze)  # collecting every module on the way out is a sixth of a short run
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output is data for other programs: UTF-8 whatever the locale, with the input's own line ends.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
