@@ -22,7 +22,7 @@ MATMULS = [
 OWN_SPACES = [
     ("matmul_64x64x64_f16", "rdna3@vulkan", "CooperativeMatrixVectorize"),
     ("matmul_32x32x32_f32", "valhall4@vulkan", "BaseVectorize"),
-    ("matmul_32x32x32_f16xf16xf32", "gfx942@hip", "VectorDistribute"),
+    ("matmul_16x64x32_f16xf16xf32", "gfx942@hip", "VectorDistribute"),
 ]
 
 

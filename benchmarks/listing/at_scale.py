@@ -39,7 +39,8 @@ def run_tilesat(*arguments: str) -> str:
 def scaling() -> None:
     rows, before = [], None
     for width in (1, 10, 100, 1000):
-        timing = timed(partial(_array, _entangled(width)), limit=60, rows=lambda array: array[:, :1])
+        # The time that the kernel takes to supply a large array varies widely, hence the many runs.
+        timing = timed(partial(_array, _entangled(width)), 60, lambda array: array[:, :1], fewest_runs=21)
         growth = ["", ""]
         if before:
             growth = [f"{timing.configs / before.configs:.1f}", f"{timing.seconds / before.seconds:.1f}"]

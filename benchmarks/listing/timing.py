@@ -34,10 +34,17 @@ class Timing:
         return f"{self.at_least}{milliseconds:,.{2 if milliseconds < 100 else 0}f}"
 
 
-def timed(listing: Callable[[], Any], limit: float, rows: Callable[[Any], Any] = lambda rows: rows) -> Timing:
+def timed(
+    listing: Callable[[], Any],
+    limit: float,
+    rows: Callable[[Any], Any] = lambda rows: rows,
+    fewest_runs: int = 1,
+) -> Timing:
     """The median CPU time. `rows` turns the result into a row per config, off the clock."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.get_context("fork").Process(target=_measure, args=(listing, limit, rows, sender))
+    child = multiprocessing.get_context("fork").Process(
+        target=_measure, args=(listing, limit, rows, fewest_runs, sender)
+    )
     child.start()
     sender.close()
     child.join()
@@ -49,12 +56,12 @@ def timed(listing: Callable[[], Any], limit: float, rows: Callable[[Any], Any] =
 
 
 def _measure(
-    listing: Callable[[], Any], limit: float, rows: Callable[[Any], Any], sender: Connection
+    listing: Callable[[], Any], limit: float, rows: Callable[[Any], Any], fewest_runs: int, sender: Connection
 ) -> None:
     gc.freeze()  # nobody pays for scanning the other libraries' modules
     warnings.simplefilter("ignore")  # python-constraint2 warns as it parses
     times: list[float] = []
-    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < fewest_runs or (len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS):
         result = None
         signal.setitimer(signal.ITIMER_PROF, limit)
         start = time.thread_time()  # the process's clock only ticks while a timer is set
