@@ -24,6 +24,7 @@ class Buffer:
     columns: z3.ArithRef
     element_bytes: int
     stages: z3.ArithRef | int = 1  # the copies that prefetching makes
+    paddable: bool = True
 
 
 def buffer(tiling: Tiling, name: str, operand: Operand, count: z3.ArithRef) -> Buffer:
@@ -44,14 +45,17 @@ def memory(target: Target, buffers: Sequence[Buffer]) -> Part:
     widths = [each.columns * each.element_bytes for each in buffers]
     # IREE pads every row or none, by its own figure for the device, and before prefetching copies anything.
     padded_total = z3.Sum(
-        [count * (width + PADDING_BYTES) for count, width in zip(rows, widths, strict=True)]
+        [
+            count * (width + PADDING_BYTES * each.paddable)
+            for each, count, width in zip(buffers, rows, widths, strict=True)
+        ]
     )
     padded = z3.And(z3.Bool("bank_padding"), padded_total <= target.iree_shared_memory_bytes)
     padding = z3.If(padded, PADDING_BYTES, 0)
     shows = {"padding_bytes": padding}
     sizes = []
     for each, count, width in zip(buffers, rows, widths, strict=True):
-        size = count * (width + padding)
+        size = count * (width + padding if each.paddable else width)
         sizes.append(size * each.stages if z3.is_expr(each.stages) else size)
         shows[f"{each.name} rows"], shows[f"{each.name} columns"] = each.rows, each.columns
         shows[f"{each.name} bytes"] = sizes[-1]
@@ -59,7 +63,7 @@ def memory(target: Target, buffers: Sequence[Buffer]) -> Part:
     def arithmetic(v: Mapping[str, Any]) -> Iterator[str]:
         for each in buffers:
             height, width, size = (v[f"{each.name} {part}"] for part in ("rows", "columns", "bytes"))
-            extra = v["padding_bytes"] // each.element_bytes
+            extra = v["padding_bytes"] // each.element_bytes if each.paddable else 0
             one = height * (width + extra) * each.element_bytes
             if size > 0 and one:
                 row = f"({width:,} + {extra} padding)" if extra else f"{width:,}"

@@ -33,12 +33,20 @@ def _one_vector_each(tiling: Tiling) -> z3.BoolRef:
     return tiling.result_elements * bits(tiling.op.out.element) <= VECTOR_BITS * z3.Int("workgroup_x")
 
 
+def _one_whole_tile(tiling: Tiling) -> z3.BoolRef:
+    """Whether a single tile is the whole result, padded only along loops of size 1."""
+    whole = [z3.Or(axis.size == axis.extent, axis.size == 1) for axis in tiling.parallel]
+    return z3.And(*whole, ragged(tiling.parallel))
+
+
 def buffers(tiling: Tiling) -> list[Buffer]:
     op, promoted = tiling.op, z3.Bool("promote_result")
     # Intrinsics that would write straight to the output get a second buffer, since the copy writes there too.
     second = z3.And(z3.Not(ragged(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
     count = 1 if op.accumulates or op.epilogue else z3.If(second, 2, 1)
     found = [buffer(tiling, "result", op.out, z3.If(promoted, count, 0))]
+    shared = z3.And(_one_whole_tile(tiling), z3.Not(promoted), z3.Not(_one_vector_each(tiling)))
+    found.append(attrs.evolve(buffer(tiling, "sums", op.out, z3.If(shared, 1, 0)), paddable=False))
     if op.accumulates:
         accumulator = buffer(tiling, "accumulator", op.out, z3.If(_staged(tiling), 1, 0))
         role = packed_role(op, op.out.loops[-1])
