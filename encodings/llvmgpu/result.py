@@ -45,7 +45,8 @@ def buffers(tiling: Tiling) -> list[Buffer]:
     second = z3.And(z3.Not(ragged(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
     count = 1 if op.accumulates or op.epilogue else z3.If(second, 2, 1)
     found = [buffer(tiling, "result", op.out, z3.If(promoted, count, 0))]
-    shared = z3.And(_one_whole_tile(tiling), z3.Not(promoted), z3.Not(_one_vector_each(tiling)))
+    # IREE sometimes does without this one for a small result. Counting it errs on the safe side.
+    shared = z3.And(_one_whole_tile(tiling), z3.Not(promoted))
     found.append(attrs.evolve(buffer(tiling, "sums", op.out, z3.If(shared, 1, 0)), paddable=False))
     if op.accumulates:
         accumulator = buffer(tiling, "accumulator", op.out, z3.If(_staged(tiling), 1, 0))
