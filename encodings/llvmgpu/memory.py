@@ -71,8 +71,8 @@ def memory(target: Target, buffers: Sequence[Buffer]) -> Part:
                 yield f"{each.name}  {height:,} x {row} x {each.element_bytes} B{copies} = {size:,} B"
 
     part = shared_memory(target, z3.Sum(sizes), shows, lambda v: list(arithmetic(v)))
-    limit = target.max_shared_memory_bytes
-    if target.iree_shared_memory_bytes > limit or any(z3.is_expr(each.stages) for each in buffers):
+    limit = target.iree_shared_memory_bytes
+    if limit > target.max_shared_memory_bytes or any(z3.is_expr(each.stages) for each in buffers):
         return part
     # Here padding never decides, since IREE leaves out what would not fit. Saying so makes a listing faster.
     bare = z3.Sum([count * width for count, width in zip(rows, widths, strict=True)])
