@@ -10,6 +10,8 @@ import z3
 
 from .errors import UndecidedError
 
+_NO_LIMIT = 2**32 - 1  # as z3 spells it
+
 
 class _Exclusive(ContextDecorator):
     """A re-entrant lock, usable as `with exclusive:` and as `@exclusive`."""
@@ -56,8 +58,9 @@ class Deadline:
     def decide(self, solver: z3.Solver, *assumptions: z3.BoolRef) -> bool:
         """Whether the formulas can hold. "Unknown" is raised, so that it is never taken for "no"."""
         self.check()
-        if self._end != math.inf:
-            solver.set(timeout=min(max(math.ceil((self._end - time.monotonic()) * 1000), 0) + 5, 2**31))
+        # Set on every call, since a solver keeps the limit of its last one.
+        milliseconds = max(self._end - time.monotonic(), 0) * 1000 + 5
+        solver.set(timeout=math.ceil(min(milliseconds, _NO_LIMIT)))
         result = solver.check(*assumptions)
         if result != z3.unknown:
             return bool(result == z3.sat)

@@ -1,18 +1,15 @@
 """Questions about a space that need not list it: is there a config, and are there many?"""
 
-from itertools import islice
 from math import prod
 
 import z3
 
 from .access import Deadline, exclusive
 from .engines import binding_formulas, by_join
-from .groups import Group, Layout
+from .groups import Layout
 from .join import Join, height
 from .narrowing import EmptyError
 from .problem import Problem
-from .scalar import evaluate
-from .term import and_
 
 # Slices of the join, worth about 0.2 s. A budget in seconds would give another answer on every run.
 WORK = 80
@@ -59,10 +56,8 @@ def _counts(layout: Layout, deadline: Deadline, work: int) -> list[tuple[int, bo
             settled = False
         elif not group.constraints:
             counts.append((int(prod(layout.domains[name].size for name in group.names)), True))
-        elif not work and _has_witness(group, layout, deadline):
-            counts.append((1, False))
         else:
-            doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
+            doubtful = layout.doubtful(group.constraints)
             join = Join(group.steps, doubtful, layout.intervals, deadline)
             counts.append(_count(join, work))
             if counts[-1] == (0, True):
@@ -70,19 +65,6 @@ def _counts(layout: Layout, deadline: Deadline, work: int) -> list[tuple[int, bo
             resting += join.rests_on_zero
     # What x / 0 is, is one choice for the whole config, so it ties the groups that rest on it together.
     return counts if settled and resting <= 1 else None
-
-
-def _has_witness(group: Group, layout: Layout, deadline: Deadline) -> bool:
-    """Whether the first rows hold one that rests on no zero divisor. It spares asking z3 about the rest."""
-    if not layout.may_divide_by_zero(group.constraints):
-        return False
-    tables = (
-        table for _, table in Join(group.steps, (), layout.intervals, deadline).pieces() if height(table)
-    )
-    rows = (
-        {name: int(column[at]) for name, column in t.items()} for t in islice(tables, 4) for at in (-1, 0)
-    )
-    return any(evaluate(and_(*group.constraints), row) is True for row in rows)
 
 
 def _count(join: Join, work: int) -> tuple[int, bool]:

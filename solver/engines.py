@@ -85,7 +85,7 @@ def _factor(group: Group, layout: Layout, deadline: Deadline, notices: list[str]
         if domain.listed is None and domain.size > SLICE:
             return Interval(names[0], domain), False
         return Stored(names, [{names[0]: array_of(domain)}]), False
-    doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
+    doubtful = layout.doubtful(group.constraints)
     join = Join(group.steps, doubtful, layout.intervals, deadline)
     factor = None if group.obstacle else _joined(join, names)
     rests = join.rests_on_zero

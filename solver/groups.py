@@ -67,6 +67,10 @@ class Layout:
                 within.append(eq(variable(name, boolean=True), bool(domain.low)))
         return to_z3(and_(*within, *constraints))
 
+    def doubtful(self, constraints: Iterable[Node]) -> list[Node]:
+        """Those whose truth the values alone may leave open."""
+        return [constraint for constraint in constraints if self.intervals(constraint)[2]]
+
     def may_divide_by_zero(self, constraints: Iterable[Node]) -> bool:
         return any(
             node.op == "opaque" or (node.op in ("div", "mod") and not self.intervals.sign(node.args[1]))
@@ -100,7 +104,7 @@ class Layout:
         return list(parts.values())
 
     def _group(self, names: list[str], constraints: list[Node]) -> Group:
-        doubtful = [constraint for constraint in constraints if self.intervals(constraint)[2]]
+        doubtful = self.doubtful(constraints)
         if opaque := [node for node in nodes_of(doubtful) if node.op == "opaque"]:
             with exclusive:
                 text = " ".join(opaque[0].data.formula.sexpr().split())

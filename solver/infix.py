@@ -38,8 +38,9 @@ def _plain(node: Node, knobs: Mapping[str, Knob]) -> bool:
 
 
 def _labels(term: Term, knobs: Mapping[str, Knob]) -> tuple[object, ...]:
-    is_knob = isinstance(term, Node) and term.op == "int" and term.data in knobs
-    return knobs[term.data].labels if isinstance(term, Node) and is_knob else ()
+    if isinstance(term, Node) and term.op == "int" and term.data in knobs:
+        return knobs[term.data].labels
+    return ()
 
 
 def _text(term: Term, knobs: Mapping[str, Knob], around: int) -> str:
@@ -61,10 +62,10 @@ def _text(term: Term, knobs: Mapping[str, Knob], around: int) -> str:
 
 def _comparison(term: Node, knobs: Mapping[str, Knob]) -> str:
     """A term against one value or a set of them, each by its label if it has one."""
-    labels = _labels(term.args[0], knobs)
+    labels: dict[object, object] = dict(enumerate(_labels(term.args[0], knobs)))
 
     def named(numbers: Iterable[object]) -> str:
-        return ", ".join(str(dict[object, object](enumerate(labels)).get(n, n)) for n in numbers)
+        return ", ".join(str(labels.get(n, n)) for n in numbers)
 
     subject = _text(term.args[0], knobs, _SIGNS["add"][1])
     if term.op == "lookup":

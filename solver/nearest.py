@@ -56,7 +56,7 @@ def _by_radius(
         return None
     rows = []
     for group in layout.groups:
-        doubtful = [constraint for constraint in group.constraints if layout.intervals(constraint)[2]]
+        doubtful = layout.doubtful(group.constraints)
         numbers = {name: _number(knobs[name], wanted[name]) for name in group.names if name in wanted}
         radius = 1 + sum(not layout.domains[name].among([number]).size for name, number in numbers.items())
         while True:
@@ -83,10 +83,8 @@ def _within(
         if step.name in numbers:
             boolean, number = knobs[step.name].boolean, numbers[step.name]
             same = eq(variable(step.name, boolean=boolean), bool(number) if boolean else number)
-            changes, compared = (
-                add(changes, ite(same, 0, 1) if step.domain.among([number]).size else 1),
-                compared + 1,
-            )
+            changes = add(changes, ite(same, 0, 1) if step.domain.among([number]).size else 1)
+            compared += 1
             near = le(changes, radius)
             if compared > radius and isinstance(near, Node):
                 step = step._replace(filters=(near, *step.filters), share=step.share / 2)

@@ -106,7 +106,6 @@ class Tracking(Oracle):
                     return decide(asked, self._deadline.within(seconds))
             seconds *= 3
             if seconds > LAST_TURN:
-                self._solver = None  # it keeps the time limit of its last turn
                 return self._by_z3(asked, self._deadline)
 
     @exclusive
