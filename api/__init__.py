@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .crosschecking import cross_check
     from .encodings.verdict import Verdict, Violation
-    from .enumerating import Configuration, Space, enumerate_space
-    from .explaining import explain
-    from .inputs import Input, from_z3, load, loads
-    from .plots import plot_rules, plot_shared_memory, plot_tiles
-    from .request import load_target
-    from .results import Change, Core, Explanation, Nearest, Remedy, Report, Survey, Verification
+    from .reports import Explanation, Report, Verification
+    from .request.inputs import Input, from_z3, load, loads
+    from .request.options import load_target
+    from .results import Change, Core, Nearest, Remedy, Survey
     from .solver.errors import TilesatError, UndecidedError, UnsupportedError
     from .solver.problem import Gain, Kind
     from .targets.target import Target
-    from .verifying import verify
+    from .verbs.crosschecking import cross_check
+    from .verbs.enumerating import Configuration, Space, enumerate_space
+    from .verbs.explaining import explain
+    from .verbs.plots import plot_rules, plot_shared_memory, plot_tiles
+    from .verbs.verifying import verify
 
 __all__ = [
     "Change",
@@ -52,18 +53,19 @@ __all__ = [
 
 # A name is loaded when it is first used, so that the command starts without z3 and NumPy.
 _HOMES = {
-    ".crosschecking": "cross_check",
     ".encodings.verdict": "Verdict Violation",
-    ".enumerating": "Configuration Space enumerate_space",
-    ".explaining": "explain",
-    ".inputs": "Input from_z3 load loads",
-    ".plots": "plot_rules plot_shared_memory plot_tiles",
-    ".request": "load_target",
-    ".results": "Change Core Explanation Nearest Remedy Report Survey Verification",
+    ".reports": "Explanation Report Verification",
+    ".request.inputs": "Input from_z3 load loads",
+    ".request.options": "load_target",
+    ".results": "Change Core Nearest Remedy Survey",
     ".solver.errors": "TilesatError UndecidedError UnsupportedError",
     ".solver.problem": "Gain Kind",
     ".targets.target": "Target",
-    ".verifying": "verify",
+    ".verbs.crosschecking": "cross_check",
+    ".verbs.enumerating": "Configuration Space enumerate_space",
+    ".verbs.explaining": "explain",
+    ".verbs.plots": "plot_rules plot_shared_memory plot_tiles",
+    ".verbs.verifying": "verify",
 }
 
 if not TYPE_CHECKING:

@@ -1,16 +1,32 @@
-"""What `verify` and `explain` return. An explanation is data; render/ turns it into text."""
+"""What `verify` and `explain` find, as data. render/ turns it into text, and reports.py joins the two."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Generic, TypeVar, overload
+from collections.abc import Mapping
+from typing import Any
 
 import attrs
 
 from .encodings.config import Config, Place
-from .encodings.verdict import Verdict, Violation, worst
-from .inputs import Input, Subject
+from .encodings.verdict import Verdict, Violation
+from .request.inputs import Input, Subject
 from .solver.problem import Gain, Value, Values
+from .targets.target import Target
+
+
+class FrozenMapping(dict[str, Any]):
+    """A dict that cannot be changed, so that the results that hold one can be hashed and shared."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenMapping, (dict(self),)
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("a result cannot be changed: copy its values with dict(...)")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
 
 @attrs.frozen(eq=False)
@@ -20,10 +36,11 @@ class Site:
     input: Input
     subject: Subject
     places: Mapping[str, tuple[Place, ...]] = attrs.field(factory=dict)
+    targets: tuple[Target, ...] = ()
 
 
 @attrs.frozen(kw_only=True)
-class Verification:
+class Verified:
     """The verdict on one op's config."""
 
     source: str
@@ -36,14 +53,9 @@ class Verification:
     violations: tuple[Violation, ...] = ()
     warnings: tuple[Violation, ...] = ()
     shared_memory_bytes: int = 0
-    knobs: Values = attrs.field(factory=dict)
+    knobs: Values = attrs.field(factory=dict, converter=FrozenMapping)
     notes: tuple[str, ...] = ()
     _site: Site = attrs.field(eq=False, repr=False)
-
-    def __str__(self) -> str:
-        from .render.text import report_text
-
-        return report_text([self])
 
 
 @attrs.frozen(kw_only=True)
@@ -52,7 +64,9 @@ class Core:
 
     rules: tuple[str, ...]
     knobs: tuple[str, ...]
-    values: Values  # of those knobs, and of the facts of shape and device that the rules rest on
+    values: Values = attrs.field(
+        converter=FrozenMapping
+    )  # of those knobs, and of the facts of shape and device that the rules rest on
     violations: tuple[Violation, ...] = ()  # each rule in numbers, where the values say enough
     pipeline: str | None = None
     minimal: bool = True  # False if time ran out first
@@ -70,7 +84,7 @@ class Nearest:
     """The valid config with the fewest changed knobs, then the smallest ratios."""
 
     changes: tuple[Change, ...]
-    knobs: Values
+    knobs: Values = attrs.field(converter=FrozenMapping)
     pipeline: str | None = None
     compilation_info: str | None = None
     shared_memory_bytes: int = 0
@@ -93,11 +107,13 @@ class Survey:
     pipeline: str | None
     count: int | None  # None if time ran out
     without: tuple[Gain, ...] = ()
-    values: Mapping[str, tuple[Value, ...]] = attrs.field(factory=dict)  # per knob, those that survive
+    values: Mapping[str, tuple[Value, ...]] = attrs.field(
+        factory=dict, converter=FrozenMapping
+    )  # per knob, those that survive
 
 
 @attrs.frozen(kw_only=True)
-class Explanation(Verification):
+class Explained(Verified):
     """A verdict with its causes. Without a whole config, `valid` means that valid configs exist."""
 
     cores: tuple[Core, ...] = ()
@@ -105,49 +121,3 @@ class Explanation(Verification):
     nearest: Nearest | None = None
     spaces: tuple[Survey, ...] = ()  # only without a whole config
     remedies: tuple[Remedy, ...] = ()
-
-
-R = TypeVar("R", bound=Verification)
-
-
-@attrs.frozen
-class Report(Sequence[R], Generic[R]):
-    """A result per op. It is true only if every one is valid."""
-
-    results: tuple[R, ...]
-
-    @property
-    def verdict(self) -> Verdict:
-        return worst(result.verdict for result in self.results)
-
-    def __bool__(self) -> bool:
-        return self.verdict is Verdict.VALID
-
-    def __len__(self) -> int:
-        return len(self.results)
-
-    def __iter__(self) -> Iterator[R]:
-        return iter(self.results)
-
-    @overload
-    def __getitem__(self, index: int) -> R: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[R]: ...
-    def __getitem__(self, index: int | slice) -> R | Sequence[R]:
-        return self.results[index]
-
-    def __str__(self) -> str:
-        from .render.text import report_text
-
-        return report_text(self.results)
-
-    def to_records(self) -> list[dict[str, Any]]:
-        """The lines of --format jsonl."""
-        from .render.records import record
-
-        return [record(result) for result in self.results]
-
-    def _repr_html_(self) -> str:
-        from .render.html import report_html
-
-        return report_html(self.results)

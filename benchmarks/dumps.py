@@ -17,9 +17,9 @@ from layers import LAYERS, Function, Tensor, program
 from tabulate import tabulate
 
 import tilesat
-from tilesat.crosscheck.compiler import find_compiler
 from tilesat.encodings.pipelines import PIPELINES
-from tilesat.inputs import loads
+from tilesat.request.inputs import loads
+from tilesat.toolchain.compiler import find_compiler
 
 TARGETS = (
     *("ampere@vulkan", "rdna3@vulkan", "valhall4@vulkan", "adreno@vulkan"),

@@ -13,13 +13,13 @@ import attrs
 from tqdm import tqdm
 
 from ..solver.errors import TilesatError
-from . import runner
+from ..toolchain import runner
+from ..toolchain.compiler import Compiled, compile_module, kill_compiles, require
+from ..toolchain.runner.folder import Folder, Record, settled
+from ..toolchain.runner.pool import DeviceError, Runner
 from .cases import Case, case_record
-from .compiler import Compiled, compile_module, kill_compiles, require
 from .report import CrossCheck, collect
 from .reproducers import write_reproducers
-from .runner.folder import Folder, Record, settled
-from .runner.pool import DeviceError, Runner
 
 # Enough to keep a large cluster busy, without handing it a whole space at once.
 _IN_FLIGHT = 2048

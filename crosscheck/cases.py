@@ -6,26 +6,27 @@ import re
 from functools import cache
 
 import attrs
-import cattrs
 
 from ..encodings.config import Config
-from ..encodings.op import Op, Operand
+from ..encodings.kernels.kernel import Kernel
+from ..encodings.kernels.rewrites import with_own_loops
 from ..formats.devices.load import load_target
 from ..formats.devices.toml_file import write_toml
 from ..formats.files import write_atomically
-from ..formats.mlir.config import compilation_info, parse_compilation_info
-from ..formats.mlir.module import module_text
+from ..formats.kernel_json import kernel_record, recorded_kernel
+from ..formats.mlir.configs.config import compilation_info, parse_compilation_info
+from ..formats.mlir.kernels.module import module_text
 from ..solver.errors import TilesatError
 from ..targets.builtin import builtin_target
 from ..targets.flags import compiler_flags
 from ..targets.spelling import TargetNameError
 from ..targets.target import Target
-from .runner.folder import Folder, Record
+from ..toolchain.runner.folder import Folder, Record
 
 
 @attrs.frozen
 class Case:
-    op: Op
+    op: Kernel
     target: Target
     config: Config | None  # None is the control: IREE chooses
     origin: str = attrs.field(kw_only=True)  # "sample", "near miss", "control", or a place in a file
@@ -40,7 +41,8 @@ class Case:
     def text(self) -> str:
         if not self.formed:
             return module_text(self.op, self.config)
-        text = module_text(self.op if self.op.dispatched else _demoted(self.op), self.config)
+        # IREE's pass that turns f64 into f32 crashes inside a dispatch.
+        text = module_text(with_own_loops(self.op), self.config)
         signature, *body, last, end = text.splitlines()
         result = last.partition(" : ")[2]
         lines = [
@@ -63,18 +65,6 @@ class Case:
         return _digest(json.dumps([self.text, self.flags, self.target.name, version]))
 
 
-def _demoted(op: Op) -> Op:
-    """With f32 for f64, as IREE makes it by default. Its pass for that crashes inside a dispatch."""
-
-    def narrow(operand: Operand) -> Operand:
-        return attrs.evolve(operand, element="f32") if operand.element == "f64" else operand
-
-    epilogue = op.epilogue and attrs.evolve(
-        op.epilogue, inputs=tuple(map(narrow, op.epilogue.inputs)), result=narrow(op.epilogue.result)
-    )
-    return attrs.evolve(op, lhs=narrow(op.lhs), rhs=narrow(op.rhs), out=narrow(op.out), epilogue=epilogue)
-
-
 def case_record(case: Case, version: str, folder: Folder) -> Record:
     """The case as the runner and `recorded_cases` read it."""
     return {
@@ -84,7 +74,7 @@ def case_record(case: Case, version: str, folder: Folder) -> Record:
         "target": case.target.name,
         "target_file": saved_target(case.target, folder),
         "api": case.target.api,
-        "op": attrs.asdict(case.op),
+        "op": kernel_record(case.op),
         "formed": case.formed,
         "compilation_info": compilation_info(case.config) if case.config else None,
     }
@@ -100,7 +90,7 @@ def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
     try:
         return {
             key: Case(
-                cattrs.structure(record["op"], Op),
+                recorded_kernel(record["op"]),
                 target(record["target"], record["target_file"]),
                 parse_compilation_info(record["compilation_info"]),
                 origin=record["origin"],
@@ -109,7 +99,7 @@ def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
             for key, record in folder.compiles.read().items()
             if record.get("compiler") == version and record["compilation_info"]
         }
-    except (KeyError, cattrs.BaseValidationError) as error:
+    except (KeyError, ValueError) as error:
         raise TilesatError(f"{folder.compiles.path} has a record that is damaged: {error!r}") from None
 
 

@@ -9,9 +9,9 @@ import attrs
 
 from ..encodings.verdict import Judgement, Verdict, judge
 from ..solver.problem import Kind
+from ..toolchain.runner.folder import Folder, Record
+from ..toolchain.runner.limits import Limits
 from .cases import Case
-from .runner.folder import Folder, Record
-from .runner.limits import Limits
 
 
 class Agreement(StrEnum):

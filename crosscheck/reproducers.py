@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..formats.files import write_atomically
+from ..toolchain.runner.folder import Folder
 from .cases import saved_target
 from .report import Agreement, Result
-from .runner.folder import Folder
 
 
 def write_reproducers(results: Iterable[Result], folder: Folder, version: str) -> dict[str, Path]:

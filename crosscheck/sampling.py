@@ -10,8 +10,8 @@ from ..encodings.config import Config
 from ..encodings.pipeline import Encoding
 from ..encodings.verdict import judge_values
 from ..solver.check import complete
+from ..solver.listing.space import Space
 from ..solver.problem import Kind, Knob, Problem, Value, Values
-from ..solver.space import Space
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""Op shapes, and each pipeline's knobs and rules as z3 formulas."""
+"""Kernel shapes, and each pipeline's knobs and rules as z3 formulas."""
 
 # With the checkout on PYTHONPATH, this folder shadows the standard package that Python loads at
 # start-up. Step aside for it.

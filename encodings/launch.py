@@ -1,36 +1,37 @@
 """The rules that every pipeline shares: what a device can launch, and the range of a knob."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import attrs
 import z3
 
-from ..solver.problem import Gap, Kind, Rule
+from ..solver.problem import Gap, Kind, Knob, Rule
 from ..targets.target import Target
-from .terms import Part, product
+from .parts import Part, product
 
 AXES = ("x", "y", "z")
+WORKGROUP = tuple(Knob(f"workgroup_{axis}") for axis in AXES)
+SUBGROUP_SIZE = Knob("subgroup_size")
 LARGEST_SUBGROUP = 128  # Vulkan's own bound
 
 
-def positive(knob: str) -> Rule:
+def positive(knob: Knob) -> Rule:
     return Rule(
         id="positive-size",
         kind=Kind.CONTRACT,
-        formula=z3.Int(knob) >= 1,
+        formula=knob.variable >= 1,
         message=f"{knob} is {{{knob}:,}}; it must be at least 1",
         reason="A tile, a count or a workgroup size below 1 describes no work.",
         source="IREE's lowering_config and translation_info attributes",
     )
 
 
-def in_scope(knob: str, low: int, high: int | z3.ArithRef) -> Rule:
+def in_scope(knob: Knob, low: int, high: int | z3.ArithRef) -> Rule:
     """The range that keeps the space finite, whichever other rules are allowed."""
     return Rule(
         id="knob-range",
         kind=Kind.SCOPE,
-        formula=z3.And(z3.Int(knob) >= low, z3.Int(knob) <= high),
+        formula=z3.And(knob.variable >= low, knob.variable <= high),
         shows={"high": product([high])},
         message=f"{knob} is {{{knob}:,}}; tilesat models {low} to {{high:,}}",
         reason="IREE may compile other values, but nothing is known of them, and a space must be finite.",
@@ -93,38 +94,6 @@ def workgroup_counts(target: Target, counts: Sequence[z3.ArithRef]) -> Part:
     return Part(tuple(map(along, AXES, counts, target.max_workgroup_counts)))
 
 
-def shared_memory(
-    target: Target,
-    used: z3.ArithRef,
-    shows: Mapping[str, z3.ExprRef],
-    arithmetic: Callable[[Mapping[str, Any]], Sequence[str]],
-) -> Part:
-    """The limit on `used` bytes. `arithmetic` gives a line per buffer, from the values of `shows`."""
-    # IREE's own check refuses more than its figure, even where the device has more.
-    limit = min(target.max_shared_memory_bytes, target.iree_shared_memory_bytes)
-    has = (
-        f"{target.name} has" if limit == target.max_shared_memory_bytes else f"on {target.name}, IREE allows"
-    )
-
-    def message(v: Mapping[str, Any]) -> str:
-        headline = f"a workgroup needs {v['used']:,} B of shared memory; {has} {limit:,} B"
-        return "\n".join([headline, *arithmetic(v)])
-
-    rule = Rule(
-        id="shared-memory",
-        kind=Kind.DEVICE,
-        formula=used <= limit,
-        shows={**shows, "used": used},
-        message=message,
-        reason=(
-            "All that a workgroup keeps in shared memory must fit the device's real limit, "
-            "which can be lower than the figure in IREE's table."
-        ),
-        source="IREE's GPUCheckResourceUsage.cpp; the device's own limit",
-    )
-    return Part((rule,), measures={"shared_memory_bytes": used})
-
-
 def unnamed_subgroup_size(targets: Sequence[Target]) -> int:
     """The knob's value for a config that names no subgroup size.
 
@@ -149,8 +118,8 @@ class Subgroup:
 
 
 def subgroup(target: Target, targets: Sequence[Target]) -> Subgroup:
-    knob = z3.Int("subgroup_size")
-    bounded = in_scope("subgroup_size", 0, LARGEST_SUBGROUP)
+    knob = SUBGROUP_SIZE.variable
+    bounded = in_scope(SUBGROUP_SIZE, 0, LARGEST_SUBGROUP)
     if not target.subgroup_sizes:
         gap = Gap(
             "subgroup-size-offered",

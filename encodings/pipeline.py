@@ -7,7 +7,7 @@ import attrs
 from ..solver.problem import Problem, Values
 from ..targets.target import Target
 from .config import Config, Place
-from .op import Op
+from .kernels.kernel import Kernel
 
 
 @attrs.frozen
@@ -30,6 +30,8 @@ class Encoding:
     # it becomes a value that breaks a rule.
     read: Callable[[Config], Reading]
     write: Callable[[Values], Config]
+    kernel: Kernel  # as the pipeline sees it
+    origin: tuple[Kernel, tuple[Target, ...], str] | None = None  # the arguments of `encode` that give it
 
 
 @attrs.frozen(kw_only=True)
@@ -38,4 +40,4 @@ class Pipeline:
     backend: str  # as in Config
     apis: frozenset[str]
     # Raises UnsupportedError, saying why, for an op that it does not model.
-    encode: Callable[[Op, tuple[Target, ...]], Encoding]
+    encode: Callable[[Kernel, tuple[Target, ...]], Encoding]

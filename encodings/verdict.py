@@ -11,7 +11,7 @@ from ..solver.errors import TilesatError, UndecidedError, UnsupportedError
 from ..solver.problem import Kind, Problem, Value, Values
 from ..targets.target import Target
 from .config import Config
-from .op import Op
+from .kernels.kernel import Kernel
 from .pipeline import Encoding
 from .pipelines import encode, pipeline_named
 
@@ -70,7 +70,7 @@ def allowing(problem: Problem, allow: frozenset[str]) -> Problem:
     )
 
 
-def doubt(problem: Problem) -> str | None:
+def missing_facts(problem: Problem) -> str | None:
     """What is missing before any config of the problem can be called valid."""
     return "; ".join(gap.message for gap in problem.gaps) or None
 
@@ -87,9 +87,9 @@ def violation(finding: Finding) -> Violation:
     )
 
 
-def judge_values(problem: Problem, values: Values) -> Judgement:
+def judge_values(problem: Problem, values: Values, timeout: float | None = None) -> Judgement:
     try:
-        result = check(problem, values)
+        result = check(problem, values, timeout)
     except UndecidedError as error:
         return Judgement(Verdict.UNKNOWN, reason=str(error))
     violations = tuple(dict.fromkeys(violation(f) for f in result.findings if f.rule.binding))
@@ -99,7 +99,7 @@ def judge_values(problem: Problem, values: Values) -> Judgement:
     elif violations:
         verdict, reason = Verdict.UNSUPPORTED, violations[0].message
     else:
-        reason = doubt(problem)
+        reason = missing_facts(problem)
         verdict = Verdict.UNKNOWN if reason else Verdict.VALID
     return Judgement(verdict, violations, warnings, result.measures, reason)
 
@@ -110,12 +110,12 @@ def pipeline_of(config: Config) -> str:
     return config.pipeline
 
 
-def encoding_of(op: Op, targets: tuple[Target, ...], config: Config) -> Encoding:
+def encoding_of(op: Kernel, targets: tuple[Target, ...], config: Config) -> Encoding:
     """The encoding under the pipeline that the config names."""
     return encode(op, targets, pipeline_of(config))
 
 
-def judge(op: Op, targets: tuple[Target, ...], config: Config, allow: Collection[str] = ()) -> Judgement:
+def judge(op: Kernel, targets: tuple[Target, ...], config: Config, allow: Collection[str] = ()) -> Judgement:
     try:
         encoding = encoding_of(op, targets, config)
         values = encoding.read(config).values

@@ -4,10 +4,10 @@ import re
 
 import attrs
 
-from ..encodings.op import Op
+from ..encodings.kernels.elements import ELEMENT
+from ..encodings.kernels.kernel import MAX_DIMENSION, Kernel
+from ..encodings.kernels.layouts import LAYOUTS, Layout, layout_name
 from ..solver.errors import TilesatError, UnsupportedError
-from .mlir.contraction import ELEMENT, MAX_DIMENSION, check_elements
-from .mlir.layouts import LAYOUTS, Layout, layout_name
 
 _DISPATCH = re.compile(r"\A.*_dispatch_\d+_")
 _NAME = re.compile(r"(?P<kind>[a-z]\w*?)_(?P<sizes>[0-9D?]+(?:x[0-9D?]+)+)_(?P<types>\w+)")
@@ -22,7 +22,7 @@ def looks_like_op_name(text: str) -> bool:
     return bool(re.search(r"_-?[\dD?]+x-?[\dD?]", name)) or name.startswith((*LAYOUTS, "conv_"))
 
 
-def parse_op_name(name: str, *, stride: int = 1) -> Op:
+def parse_op_name(name: str, *, stride: int = 1) -> Kernel:
     """The op of a name such as matmul_256x512x128_f16xf16xf32, with or without `main_dispatch_0_`."""
     match = _NAME.fullmatch(_DISPATCH.sub("", name)) if len(name) < 1000 else None
     if not match:
@@ -48,18 +48,22 @@ def parse_op_name(name: str, *, stride: int = 1) -> Op:
         )
     if not 1 <= stride <= MAX_DIMENSION:
         raise TilesatError(f"{name}: the stride must be from 1 to {MAX_DIMENSION:,}, not {stride}")
-    if stride != 1 and layout.family == "matmul":
+    if stride != 1 and not layout.windows:
         raise TilesatError(f"{name}: only a convolution has a stride")
-    op = layout.op(sizes, _elements(name, match["types"]), stride)
+    try:
+        op = layout.kernel(sizes, _elements(name, match["types"]), stride)
+    except UnsupportedError as error:
+        raise UnsupportedError(f"{name}: {error}") from None
     return attrs.evolve(op, dispatched=kind == "conv")
 
 
-def op_name(op: Op) -> str:
+def op_name(op: Kernel) -> str:
     """Its name, which leaves out strides. An op of no named layout gets the name that IREE gives it."""
-    kind = layout_name(op) or ("matmul_like" if op.family == "matmul" else "conv")
-    elements = [op.lhs.element, op.rhs.element, op.out.element]
+    kinds = {"matmul": "matmul_like", "convolution": "conv", "depthwise": "conv"}
+    kind = layout_name(op) or kinds.get(op.family, op.family)
+    elements = [each.element for each in (*op.operands[:3], op.out)]
     types = "x".join(elements) if len(set(elements)) > 1 else elements[0]
-    return f"{kind}_{'x'.join(str(loop.size) for loop in op.loops)}_{types}"
+    return f"{kind}_{'x'.join('D' if loop.dynamic else str(loop.size) for loop in op.loops)}_{types}"
 
 
 def _elements(name: str, text: str) -> list[str]:
@@ -69,12 +73,7 @@ def _elements(name: str, text: str) -> list[str]:
             f"{name}: expected one element type, such as f16, or those of lhs, rhs and result, "
             f"such as f16xf16xf32; found {text}"
         )
-    elements *= 3 // len(elements)
-    try:
-        check_elements(*elements)
-    except UnsupportedError as error:
-        raise UnsupportedError(f"{name}: {error}") from None
-    return elements
+    return elements * (3 // len(elements))
 
 
 def _convolution(name: str, sizes: list[int]) -> Layout:

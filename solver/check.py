@@ -6,12 +6,15 @@ from typing import Any
 import attrs
 import z3
 
-from .access import decide, exclusive
-from .bridge import term_of, terms_of, to_z3
-from .errors import TilesatError
+from .errors import TilesatError, UndecidedError
 from .problem import Knob, Problem, Rule, Value, Values
-from .scalar import display, evaluate
-from .term import Node, Term, names_of, nodes_of
+from .smt.access import Deadline, exclusive
+from .smt.bridge import display, to_z3
+from .terms.scalar import evaluate
+from .terms.term import Node, Term, names_of, nodes_of
+
+# Seconds for z3 where the question sets no limit: for a verdict, and for the further faults of a rejection.
+PATIENCE, AFTERTHOUGHT = 20.0, 1.0
 
 
 @attrs.frozen
@@ -30,11 +33,11 @@ class Check:
     measures: Mapping[str, int]
 
 
-def check(problem: Problem, values: Values) -> Check:
+def check(problem: Problem, values: Values, timeout: float | None = None) -> Check:
     """Every rule that the config breaks. `values` has every knob, and may override facts."""
     numbers = encode(problem, values)
-    findings = tuple(_finding(problem, rule, numbers) for rule in _broken(problem.rules, numbers))
-    return Check(findings, {name: display(term_of(term), numbers) for name, term in problem.measures.items()})
+    findings = tuple(_finding(problem, rule, numbers) for rule in _broken(problem.rules, numbers, timeout))
+    return Check(findings, {name: display(term, numbers) for name, term in problem.measures.items()})
 
 
 def holds(problem: Problem, rule: Rule, values: Values) -> bool:
@@ -49,7 +52,7 @@ def is_valid(problem: Problem, numbers: Mapping[str, int]) -> bool:
 
 def mentions(problem: Problem, rule: Rule) -> tuple[str, ...]:
     """The knobs, then the facts, that the rule's formula depends on."""
-    names = names_of(term_of(rule.formula))
+    names = names_of(rule.term)
     return tuple(name for name in (*[knob.name for knob in problem.knobs], *problem.facts) if name in names)
 
 
@@ -62,10 +65,10 @@ def complete(problem: Problem, partial: Values) -> Values:
         for knob in problem.knobs:
             if knob.name in values or knob.default is None:
                 continue
-            if not z3.is_expr(knob.default):
+            if not isinstance(knob.default, Node):
                 values[knob.name], numbers[knob.name] = knob.default, to_number(knob, knob.default)
                 continue
-            number = evaluate(term_of(knob.default), numbers)
+            number = evaluate(knob.default, numbers)
             if isinstance(number, Node):
                 if number.names:
                     continue
@@ -111,22 +114,27 @@ def to_value(knob: Knob, number: int) -> Value:
     return knob.labels[number] if knob.labels else bool(number) if knob.boolean else number
 
 
-def _broken(rules: Sequence[Rule], numbers: Mapping[str, int]) -> list[Rule]:
+def _broken(rules: Sequence[Rule], numbers: Mapping[str, int], timeout: float | None = None) -> list[Rule]:
     broken, undecided = [], []
-    for rule, term in zip(rules, terms_of([rule.formula for rule in rules]), strict=True):
-        result = evaluate(term, numbers)
+    for rule in rules:
+        result = evaluate(rule.term, numbers)
         if not result:
             broken.append(rule)
         elif result is not True:
             undecided.append((rule, result))
     if not undecided:
         return broken
+    deadline = Deadline(timeout or PATIENCE)
     if any(rule.binding for rule in broken):
         # The verdict stands, and a rule that hangs on a zero divisor would only echo the zero's own.
         undecided = [(rule, rest) for rule, rest in undecided if _needs_z3(rest)]
-    if undecided:
+        deadline = deadline.within(AFTERTHOUGHT)
+    try:
         with exclusive:
-            broken += _refuted(undecided)
+            broken.extend(_refuted(undecided, deadline))
+    except UndecidedError:
+        if not any(rule.binding for rule in broken):
+            raise
     return sorted(broken, key=rules.index)
 
 
@@ -135,12 +143,12 @@ def _needs_z3(term: Term) -> bool:
     return any(node.names or node.op == "opaque" for node in nodes_of([term]))
 
 
-def _refuted(undecided: list[tuple[Rule, Term]]) -> Iterator[Rule]:
+def _refuted(undecided: list[tuple[Rule, Term]], deadline: Deadline) -> Iterator[Rule]:
     """The rules that z3 cannot satisfy along with the binding ones before them."""
     solver = z3.SimpleSolver()
     for rule, rest in sorted(undecided, key=lambda pair: not pair[0].binding):
         formula = to_z3(rest)
-        if not decide(solver, formula):
+        if not deadline.decide(solver, formula):
             yield rule
         elif rule.binding:
             solver.add(formula)
@@ -149,7 +157,7 @@ def _refuted(undecided: list[tuple[Rule, Term]]) -> Iterator[Rule]:
 def _finding(problem: Problem, rule: Rule, numbers: Mapping[str, int]) -> Finding:
     shown: dict[str, Any] = dict(numbers)
     shown.update((knob.name, knob.labels[numbers[knob.name]]) for knob in problem.knobs if knob.labels)
-    for name, term in zip(rule.shows, terms_of(list(rule.shows.values())), strict=True):
+    for name, term in rule.shows.items():
         shown[name] = display(term, numbers)
     text = rule.message.format_map(shown) if isinstance(rule.message, str) else rule.message(shown)
     message, *notes = text.split("\n")

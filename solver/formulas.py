@@ -1,16 +1,19 @@
 """Problems from bare formulas: other people's spaces, which come without kinds or messages."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from itertools import compress
 from typing import Any
 
+import attrs
 import z3
 
-from .access import exclusive
-from .bridge import term_of, terms_of
 from .errors import TilesatError
 from .problem import Kind, Knob, Problem, Rule
-from .term import Node, names_of
+from .smt.access import exclusive
+from .smt.bridge import term_of, to_z3
+from .terms.term import Node, Term, names_of
+
+_LABEL_MILLISECONDS = 1000  # to deny a label that is assumed takes z3 no search at all
 
 
 @exclusive
@@ -24,41 +27,83 @@ def problem_from_formulas(
     constants are existential: a config is valid if some values of theirs satisfy the formulas.
     """
     if isinstance(formulas, z3.Solver):
-        formulas = formulas.assertions()
+        formulas = _asserted(formulas)
     elif z3.is_expr(formulas):
         formulas = [formulas]
     if not isinstance(formulas, Mapping):
         formulas = {f"rule-{number}": formula for number, formula in enumerate(formulas, 1)}
-    own = {str(name): _own(name, formula) for name, formula in formulas.items()}
-    found = _variables(list(own.values()))
+    rules = [user_rule(str(name), _own(name, formula)) for name, formula in formulas.items()]
+    found = variables_of([rule.term for rule in rules])
     chosen = found.values() if knobs is None else [_knob(knob, found) for knob in knobs]
-    return Problem(
-        knobs=tuple({knob.name: knob for knob in chosen}.values()),
-        rules=tuple(user_rule(name, formula) for name, formula in own.items()),
-    )
+    return with_helpers({knob.name: knob for knob in chosen}.values(), rules)
 
 
-def user_rule(name: str, formula: z3.BoolRef, text: str | None = None, source: str = "") -> Rule:
+def with_helpers(knobs: Iterable[Knob], rules: Sequence[Rule]) -> Problem:
+    """The problem in which every name that is no knob is a helper."""
+    chosen = tuple(knobs)
+    names = frozenset().union(*[names_of(rule.term) for rule in rules])
+    return Problem(knobs=chosen, rules=tuple(rules), helpers=names - {knob.name for knob in chosen})
+
+
+def _asserted(solver: z3.Solver) -> list[z3.BoolRef]:
+    """What binds in the solver.
+
+    It shows a tracked constraint as `label => constraint`, and assumes the label.
+    """
+    copy = solver.translate(z3.main_ctx())
+    assertions = list(copy.assertions())
+    copy.set(timeout=_LABEL_MILLISECONDS)
+
+    def is_tracked(formula: z3.BoolRef) -> bool:
+        if not z3.is_implies(formula) or not z3.is_const(label := formula.arg(0)):
+            return False
+        if copy.check(z3.Not(label)) != z3.unsat:
+            return False
+        core = list(copy.unsat_core())
+        return any(map(label.eq, core)) or not any(map(z3.Not(label).eq, core))
+
+    tracked = [is_tracked(formula) for formula in assertions]
+    assumed = [(each.arg(0), z3.BoolVal(True)) for each in compress(assertions, tracked)]
+    return [
+        z3.substitute(each.arg(1) if own else each, *assumed)
+        for each, own in zip(assertions, tracked, strict=True)
+    ]
+
+
+def user_rule(name: str, formula: z3.BoolRef | Term, text: str | None = None, source: str = "") -> Rule:
     """A rule whose message quotes it, as `text` or else as z3 prints it, with the values that break it."""
     return Rule(
         id=name,
         kind=Kind.USER,
         formula=formula,
-        message=partial(quote, formula, text),
+        message=Quotation(text or formula, names_of(term_of(formula))),
         reason=" ".join((text or "").split()),
         source=source,
     )
 
 
-def quote(formula: z3.BoolRef, text: str | None, values: Mapping[str, Any]) -> str:
-    """That the formula does not hold for these values."""
-    if text is None:
-        with exclusive:
-            text = str(formula)
-    text = " ".join(text.split())
-    names = names_of(term_of(formula))
-    given = ", ".join(f"{name} = {value!r}" for name, value in values.items() if name in names)
-    return f"{text if len(text) <= 200 else text[:196] + ' ...'} does not hold{given and ' for '}{given}"
+@attrs.frozen(eq=False)
+class Quotation:
+    """The message that a condition does not hold for some values. A formula is printed only when needed."""
+
+    condition: str | z3.BoolRef | Term
+    names: frozenset[str]
+
+    def __call__(self, values: Mapping[str, Any]) -> str:
+        text = self._text()
+        given = ", ".join(f"{name} = {value!r}" for name, value in values.items() if name in self.names)
+        return f"{text if len(text) <= 200 else text[:196] + ' ...'} does not hold{given and ' for '}{given}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Quotation, (
+            self._text() if isinstance(self.condition, z3.ExprRef) else self.condition,
+            self.names,
+        )
+
+    @exclusive
+    def _text(self) -> str:
+        condition = self.condition
+        return " ".join(str(to_z3(condition) if isinstance(condition, Node | int) else condition).split())
 
 
 def _own(name: str, formula: object) -> z3.BoolRef:
@@ -70,10 +115,11 @@ def _own(name: str, formula: object) -> z3.BoolRef:
     return formula if formula.ctx is z3.main_ctx() else formula.translate(z3.main_ctx())
 
 
-def _variables(formulas: Sequence[z3.BoolRef]) -> dict[str, Knob]:
+def variables_of(terms: Sequence[Term]) -> dict[str, Knob]:
+    """The integer and Boolean variables, as they first occur."""
     found: dict[str, Knob] = {}
     seen = set()
-    stack = terms_of(formulas)[::-1]
+    stack = list(terms)[::-1]
     while stack:
         node = stack.pop()
         if isinstance(node, Node) and node not in seen:

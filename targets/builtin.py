@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import attrs
 
-from .catalog import Entry, device_data, entries, entry, vendor_data
+from .catalog import DeviceName, device_data, entries, entry, vendor_data
 from .iree import Description, described_target
 from .recognise import as_architecture, with_real_limits
 from .spelling import TargetNameError, near_names, unknown_name
@@ -62,7 +62,7 @@ def builtin_target(name: str) -> Target:
     return attrs.evolve(target, source=data["source"], notes=tuple(notes))
 
 
-def _apis(known: Entry) -> list[str]:
+def _apis(known: DeviceName) -> list[str]:
     data = device_data(known.file)
     return ["vulkan"] if known.architecture in data.get("vulkan_only", ()) else list(data["apis"])
 

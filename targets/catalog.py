@@ -12,7 +12,7 @@ HERE = Path(__file__).parent
 
 
 @attrs.frozen
-class Entry:
+class DeviceName:
     """What a name stands for."""
 
     file: str
@@ -40,12 +40,14 @@ def vendor_data() -> dict[str, dict[str, Any]]:
 
 
 @cache
-def entries() -> dict[str, Entry]:
+def entries() -> dict[str, DeviceName]:
     """Every name, without its API. No device's file is opened."""
-    found = {path.stem: Entry(path.stem, path.stem) for path in sorted((HERE / "devices").glob("*.toml"))}
+    found = {
+        path.stem: DeviceName(path.stem, path.stem) for path in sorted((HERE / "devices").glob("*.toml"))
+    }
     aliases = read(HERE / "aliases.toml")
     for file, architectures in aliases["architectures"].items():
-        found |= {architecture: Entry(file, architecture) for architecture in architectures}
+        found |= {architecture: DeviceName(file, architecture) for architecture in architectures}
     for architecture, names in aliases["synonyms"].items():
         found |= dict.fromkeys(names, found[architecture])
     for architecture, products in aliases["products"].items():
@@ -53,7 +55,7 @@ def entries() -> dict[str, Entry]:
     return found
 
 
-def entry(name: str) -> Entry | None:
+def entry(name: str) -> DeviceName | None:
     if name not in entries() and re.fullmatch(r"adreno-[0-9]{3}l?", name):  # IREE takes any model number
-        return Entry("adreno", "adreno", name)
+        return DeviceName("adreno", "adreno", name)
     return entries().get(name)

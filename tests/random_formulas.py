@@ -3,7 +3,6 @@
 import functools
 import itertools
 import operator
-import random
 
 import numpy as np
 import z3
@@ -13,8 +12,8 @@ LARGE = [2**15, 2**31 - 1, 2**62, -(2**63), 2**64 + 1]
 
 
 class Formulas:
-    def __init__(self, seed, integers, booleans=()):
-        self.random = random.Random(seed)
+    def __init__(self, generator, integers, booleans=()):
+        self.random = generator
         self.integers, self.booleans = list(integers), list(booleans)
 
     def number(self, depth):
@@ -67,9 +66,8 @@ class Formulas:
         )()
 
 
-def random_problem(seed):
+def random_problem(generator):
     """Formulas that include their bounds, and each variable's values."""
-    generator = random.Random(seed)
     integers = z3.Ints("x y z")[: generator.choice([1, 2, 3, 3])]
     booleans = z3.Bools("p")[: generator.choice([0, 0, 1])]
     box = {}
@@ -79,7 +77,7 @@ def random_problem(seed):
         box[variable] = range(low, low + generator.choice([1, 3, 4, 5] if len(integers) > 1 else [30]))
         formulas.append(z3.And(variable >= low, variable < box[variable].stop))
     box |= dict.fromkeys(booleans, (False, True))
-    source = Formulas(seed, integers, booleans)
+    source = Formulas(generator, integers, booleans)
     return formulas + [source.condition(2) for _ in range(generator.choice([1, 2, 3]))], box
 
 
@@ -151,9 +149,8 @@ FOR_NUMPY = {
 }
 
 
-def tiling_problem(seed):
+def tiling_problem(generator):
     """Formulas over knobs that are wide enough to be narrowed, their box, and their models."""
-    generator = random.Random(seed)
     sizes = generator.choice([[3000], [400, 300], [300, 70, 3], [90, 20, 20, 2], [9, 8, 6, 5, 4, 3]])
     generator.shuffle(sizes)
     lows = [1, *generator.choices([1, 1, 1, 0, -5], k=len(sizes) - 1)]

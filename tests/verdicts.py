@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tilesat.formats.mlir.config import parse_compilation_info
+from tilesat.formats.mlir.configs.config import parse_compilation_info
 from tilesat.formats.op_name import parse_op_name
 from tilesat.targets.builtin import builtin_target
 

@@ -56,10 +56,10 @@ def command(
       3  none did, but some config could not be judged
     """
     from ..crosscheck.report import Agreement
-    from ..crosschecking import cross_check
-    from ..inputs import load
     from ..render.crosscheck import records, summary
     from ..render.tables import serialized
+    from ..request.inputs import load
+    from ..verbs.crosschecking import cross_check
     from .output import emit
 
     if threading.current_thread() is threading.main_thread():  # so that no compiler outlives the command

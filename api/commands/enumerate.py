@@ -45,20 +45,20 @@ def command(
     an .mlir file.
     --format smt2 writes the rules themselves.
     """
-    from ..enumerating import flaws, only_subject, space_of
-    from ..inputs import load
-    from ..models import models_of
-    from ..render.listing import Listing, smt2_text
-    from ..request import Request
+    from ..request.inputs import load
+    from ..request.models import models_of
+    from ..request.options import Request
+    from ..request.specs import as_spec_sees
     from ..solver.errors import UndecidedError
-    from ..specs import as_spec_sees
+    from ..verbs.enumerating import flaws, only_subject, space_of
+    from .listing import Listing, smt2_text
     from .output import emit
 
     request = Request.of(**options)
     loaded = load(path, stride=stride, iree_constraints=iree_constraints)
     subject = only_subject(loaded, request)
     if form == "spec":
-        subject = as_spec_sees(subject)
+        subject = as_spec_sees(loaded, subject, request)
     models = models_of(loaded, subject, request)
     if form == "smt2" and not count:
         emit([smt2_text(models)], output)
@@ -78,8 +78,8 @@ def command(
     else:
         emit(listing.text(form, progress=output is not None or not sys.stdout.isatty()), output)
     if not space:
-        from ..explaining import of_empty_space
         from ..results import Site
+        from ..verbs.explaining import of_empty_space
 
         click.echo(of_empty_space(Site(loaded, subject), models, request), err=True)
         sys.exit(REJECTED)

@@ -31,16 +31,16 @@ def command(
     For an op without a config, or with only some knobs --set: how many configs there are, what removes the
     others, and what would help if there are none. --format mlir and spec write the repairs.
     """
-    from ..explaining import explanations
-    from ..repairs import fixed_text, repairs_text
-    from ..request import Request
+    from ..request.options import Request
+    from ..verbs.explaining import explanations
+    from ..verbs.repairs import fixed_text, repairs_text
     from .output import emit
     from .reporting import Batch, report
 
     if fix and (len(inputs) > 1 or form not in ("table", "mlir") or options["knobs"]):
         raise click.UsageError("--fix prints one MLIR file: give one INPUT, and neither --format nor --set")
     request = Request.of(**options)
-    batch = Batch(inputs, stride=stride, iree_constraints=iree_constraints)
+    batch = Batch(inputs, request, stride=stride, iree_constraints=iree_constraints)
     results = batch.results(lambda loaded: explanations(loaded, request, keep))
     if fix or form in ("mlir", "spec"):
         from ..render.text import report_text

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from ..encodings.verdict import worst
-from ..inputs import Input, load
 from ..render.records import record
 from ..render.tables import serialized
-from ..results import Verification
+from ..reports import Verification
+from ..request.inputs import Input, load
+from ..request.options import Request
+from ..request.specs import applied_to, is_model, is_spec
 from ..solver.errors import TilesatError
-from ..specs import beside, is_model, is_spec
 from .output import coloured, emit
 from .status import BAD_INPUT, OF_VERDICT, complain
 
@@ -19,7 +20,7 @@ R = TypeVar("R", bound=Verification)
 class Batch:
     """Inputs, taken one by one, so that a bad one does not hide the others' results."""
 
-    def __init__(self, paths: Iterable[str], **options: Any) -> None:
+    def __init__(self, paths: Iterable[str], request: Request, **options: Any) -> None:
         self.failed = False
         self.inputs: list[Input] = []
         for path in paths:
@@ -29,7 +30,7 @@ class Batch:
                 self._fail(error)
         if any(map(is_spec, self.inputs)):
             asked = [one for one in self.inputs if not is_model(one)]
-            self.inputs = [beside(one, self.inputs) for one in asked]
+            self.inputs = [applied_to(one, self.inputs, request) for one in asked]
 
     def results(self, verb: Callable[[Input], Iterable[R]]) -> list[R]:
         results: list[R] = []

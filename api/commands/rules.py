@@ -10,8 +10,8 @@ from .options import output_options
 @output_options("json", "jsonl", "csv", "markdown")
 def command(rule: str | None, form: str, output: str | None) -> None:
     """The rules, or one in full."""
-    from ..catalogue import entries, entry
     from ..render.rules import rules_text
+    from ..request.catalogue import entries, entry
     from .output import emit
 
     emit(rules_text(entries() if rule is None else [entry(rule)], form, full=rule is not None), output)

@@ -17,7 +17,7 @@ def command(
     TARGET is whatever --target takes: a name, a triple, a device report, an MLIR or a TOML file.
     """
     from ..render.devices import target_text, targets_text
-    from ..request import load_target
+    from ..request.options import load_target
     from ..targets.builtin import builtin_names, builtin_target
     from .output import emit
 

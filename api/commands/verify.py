@@ -26,12 +26,12 @@ def command(
     INPUT is an .mlir file (a program, a compiler dump or a tuning spec), - for standard input, an .smt2 or
     T1 .json file, or an op's name such as matmul_256x512x128_f16xf16xf32.
     """
-    from ..request import Request
-    from ..verifying import verifications
+    from ..request.options import Request
+    from ..verbs.verifying import verifications
     from .reporting import Batch, report
 
     request = Request.of(**options)
-    batch = Batch(inputs, stride=stride, iree_constraints=iree_constraints)
+    batch = Batch(inputs, request, stride=stride, iree_constraints=iree_constraints)
     results = batch.results(lambda loaded: verifications(loaded, request))
     report(results, form, output)
     sys.exit(batch.status(results))

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from ..crosscheck.report import Agreement, CrossCheck, Result
 from ..encodings.verdict import Verdict
-from ..formats.mlir.config import compilation_info
+from ..formats.mlir.configs.config import compilation_info
 from ..formats.op_name import op_name
 
 _MOST_LISTED = 10

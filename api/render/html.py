@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from ..results import Explanation, Verification
+from ..results import Explained, Verified
 from .tables import table
-from .text import SUMMARY, VALUES, WITHOUT, spelled, summary_rows, values_rows, without_rows
+from .text import SUMMARY, VALUES, WITHOUT, summary_rows, value_text, values_rows, without_rows
 
 
-def report_html(results: Sequence[Verification]) -> str:
+def report_html(results: Sequence[Verified]) -> str:
     parts = [table(summary_rows(results), SUMMARY, form="html")]
     return "\n".join(parts + [part for result in results for part in _details(result)])
 
 
-def _details(result: Verification) -> Iterator[str]:
+def _details(result: Verified) -> Iterator[str]:
     findings = [
         [level, found.rule, found.kind, "; ".join([found.message, *found.notes])]
         for level, group in (("error", result.violations), ("warning", result.warnings))
@@ -22,11 +22,11 @@ def _details(result: Verification) -> Iterator[str]:
     if findings:
         yield table(findings, ("", "rule", "kind", "message"), form="html")
     yield from (f"<p>{escape(line)}</p>" for line in (result.reason, *result.notes) if line)
-    if not isinstance(result, Explanation):
+    if not isinstance(result, Explained):
         return
     if result.cores:
         rows = [
-            [", ".join(core.rules), ", ".join(f"{k} = {spelled(v)}" for k, v in core.values.items())]
+            [", ".join(core.rules), ", ".join(f"{k} = {value_text(v)}" for k, v in core.values.items())]
             for core in result.cores
         ]
         yield table(rows, ("core", "given"), form="html")

@@ -4,10 +4,10 @@ from typing import Any
 
 import attrs
 
-from ..results import Verification
+from ..results import Verified
 
 
-def record(result: Verification) -> dict[str, Any]:
+def record(result: Verified) -> dict[str, Any]:
     return attrs.asdict(
         result,
         filter=lambda field, _: not field.name.startswith("_"),

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
-from ..catalogue import Entry, Example
 from ..encodings.pipelines import PIPELINES
+from ..request.catalogue import Example, RuleReference
 from .tables import serialized, table
 
 PREFACE = """\
@@ -26,7 +26,7 @@ that keeps it.
 """
 
 
-def rules_text(entries: Sequence[Entry], form: str, *, full: bool) -> Iterable[str]:
+def rules_text(entries: Sequence[RuleReference], form: str, *, full: bool) -> Iterable[str]:
     if form == "markdown":
         return _reference(entries)
     if form != "table":
@@ -37,7 +37,7 @@ def rules_text(entries: Sequence[Entry], form: str, *, full: bool) -> Iterable[s
     return [table(rows, ("rule", "kind", "pipelines", "reason")), "\n"]
 
 
-def _pipelines(entry: Entry, separator: str = ", ") -> str:
+def _pipelines(entry: RuleReference, separator: str = ", ") -> str:
     return "all" if len(entry.pipelines) == len(PIPELINES) else separator.join(entry.pipelines)
 
 
@@ -55,7 +55,7 @@ def _setting(example: Example, *, passing: bool = False) -> str:
     return f"{op or example.op}{''.join(filter(details.get, details))} on {target or example.target}"
 
 
-def _in_full(entry: Entry) -> str:
+def _in_full(entry: RuleReference) -> str:
     example = entry.example
     return (
         f"{entry.id} ({entry.kind}; pipelines: {_pipelines(entry)})\n\n"
@@ -66,7 +66,7 @@ def _in_full(entry: Entry) -> str:
     )
 
 
-def _reference(entries: Sequence[Entry]) -> Iterator[str]:
+def _reference(entries: Sequence[RuleReference]) -> Iterator[str]:
     yield PREFACE
     kind = None
     for entry in entries:

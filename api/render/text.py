@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 from ..encodings.verdict import Verdict, Violation
-from ..results import Core, Explanation, Nearest, Survey, Verification
+from ..results import Core, Explained, Nearest, Survey, Verified
 from ..solver.problem import Gain, Kind, Value
 from .excerpt import excerpt, spans
 from .tables import table
@@ -16,7 +16,7 @@ MOST_VALUES = 16
 MOST_PLACES = 3
 
 
-def report_text(results: Sequence[Verification], *, colour: bool = False) -> str:
+def report_text(results: Sequence[Verified], *, colour: bool = False) -> str:
     blocks = ["\n".join(block) for result in results for block in _blocks(result)]
     blocks += ["\n".join(block) for block in _reasons(results)]
     if len(results) == 1:
@@ -32,7 +32,7 @@ def report_text(results: Sequence[Verification], *, colour: bool = False) -> str
 SUMMARY = ("source", "op", "pipeline", "verdict", "shared memory", "broken rules")
 
 
-def summary_rows(results: Iterable[Verification]) -> Iterator[list[object]]:
+def summary_rows(results: Iterable[Verified]) -> Iterator[list[object]]:
     for result in results:
         broken = ", ".join(dict.fromkeys(violation.rule for violation in result.violations))
         memory = f"{result.shared_memory_bytes:,} B" if result.knobs and result.pipeline else ""
@@ -40,11 +40,11 @@ def summary_rows(results: Iterable[Verification]) -> Iterator[list[object]]:
         yield [source, result.name or "", result.pipeline or "", str(result.verdict), memory, broken]
 
 
-def _verdict_line(result: Verification) -> str:
+def _verdict_line(result: Verified) -> str:
     subject = f"{result.source} @{result.name}" if result.name else result.source
     details = [" on ".join(filter(None, [result.pipeline, ", ".join(result.targets)]))]
     verdict = str(result.verdict)
-    if isinstance(result, Explanation) and result.spaces:
+    if isinstance(result, Explained) and result.spaces:
         count = sum(survey.count or 0 for survey in result.spaces)
         if result.verdict in (Verdict.VALID, Verdict.INVALID):
             verdict = f"{count or 'no':{',' if count else ''}} valid config{'s' * (count > 1)}"
@@ -54,8 +54,8 @@ def _verdict_line(result: Verification) -> str:
     return f"{subject}: {verdict}" + (f" ({'; '.join(filter(None, details))})" if any(details) else "")
 
 
-def _blocks(result: Verification) -> Iterator[list[str]]:
-    if isinstance(result, Explanation):
+def _blocks(result: Verified) -> Iterator[list[str]]:
+    if isinstance(result, Explained):
         yield from _explanation(result)
     else:
         yield from (_diagnostic(result, _level(violation), violation) for violation in result.violations)
@@ -63,9 +63,9 @@ def _blocks(result: Verification) -> Iterator[list[str]]:
     yield from (_diagnostic(result, "warning", warning) for warning in result.warnings)
 
 
-def _reasons(results: Iterable[Verification]) -> Iterator[list[str]]:
+def _reasons(results: Iterable[Verified]) -> Iterator[list[str]]:
     """Why results are unsupported or unknown. A dump has hundreds of dispatches, for a few reasons."""
-    alike: dict[tuple[str, str], list[Verification]] = {}
+    alike: dict[tuple[str, str], list[Verified]] = {}
     for result in results:
         if result.reason and not result.violations:
             alike.setdefault((str(result.verdict), result.reason), []).append(result)
@@ -85,7 +85,7 @@ def _headline(level: str, rule: str | None, message: str) -> str:
 
 
 def _diagnostic(
-    result: Verification, level: str, violation: Violation, knobs: Iterable[str] | None = None
+    result: Verified, level: str, violation: Violation, knobs: Iterable[str] | None = None
 ) -> list[str]:
     return [
         _headline(level, violation.rule, violation.message),
@@ -94,7 +94,7 @@ def _diagnostic(
     ]
 
 
-def _location(result: Verification, knobs: Iterable[str], colour: str | None = None) -> list[str]:
+def _location(result: Verified, knobs: Iterable[str], colour: str | None = None) -> list[str]:
     site = result._site
     marked = spans(site, knobs)
     if not marked:
@@ -116,7 +116,7 @@ def _note(text: str) -> str:
     return f"  = {text}"
 
 
-def _explanation(result: Explanation) -> Iterator[list[str]]:
+def _explanation(result: Explained) -> Iterator[list[str]]:
     causes: dict[object, list[Core]] = {}
     for core in result.cores:
         causes.setdefault(tuple((v.rule, v.message, v.notes) for v in core.violations), []).append(core)
@@ -138,7 +138,7 @@ def _explanation(result: Explanation) -> Iterator[list[str]]:
         yield closing
 
 
-def _cause(result: Explanation, cores: list[Core]) -> list[str]:
+def _cause(result: Explained, cores: list[Core]) -> list[str]:
     """One cause. It has several cores if any of several values is enough, or several pipelines share it."""
     first = cores[0]
     named = list(dict.fromkeys(core.pipeline or "" for core in cores))
@@ -164,9 +164,11 @@ def _cause(result: Explanation, cores: list[Core]) -> list[str]:
     return lines
 
 
-def _nearest(result: Explanation, nearest: Nearest) -> list[str]:
+def _nearest(result: Explained, nearest: Nearest) -> list[str]:
     changes = ", ".join(
-        f"{c.knob} = {spelled(c.new)}" if c.old is None else f"{c.knob} {spelled(c.old)} -> {spelled(c.new)}"
+        f"{c.knob} = {value_text(c.new)}"
+        if c.old is None
+        else f"{c.knob} {value_text(c.old)} -> {value_text(c.new)}"
         for c in nearest.changes
     )
     label = "a completion" if result.verdict is Verdict.VALID else "nearest valid"
@@ -203,15 +205,15 @@ def _gained(gain: Gain) -> str:
 
 def values_rows(survey: Survey) -> Iterator[list[object]]:
     for knob, values in survey.values.items():
-        words = [spelled(value) for value in values]
+        words = [value_text(value) for value in values]
         if len(words) > MOST_VALUES:
             words[MOST_VALUES - 2 : -1] = [f"... ({len(words) - MOST_VALUES + 1:,} more)"]
         yield [knob, ", ".join(words)]
 
 
-def spelled(value: Value) -> str:
+def value_text(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _assignments(values: Iterable[tuple[str, Value]]) -> str:
-    return ", ".join(f"{name} = {spelled(value)}" for name, value in values)
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in values)

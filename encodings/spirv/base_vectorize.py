@@ -2,25 +2,26 @@
 
 from functools import partial
 
-import attrs
 import z3
 
 from ...solver.problem import Kind, Knob, Problem, Rule
 from ...targets.target import Target
 from .. import launch
-from ..availability import availability
 from ..config import Config
-from ..op import Op, Operand
+from ..kernels.kernel import Kernel, Operand
+from ..launch import WORKGROUP
+from ..parts import Part, assemble, loop_knob, size, tile
 from ..pipeline import Encoding, Pipeline, Reading
-from ..terms import Part, assemble
-from . import convolution, lavapipe, threads, unrolling, vectors, workgroups
-from .notation import VERIFIERS, WORKGROUP, Notation, tile_sizes
-from .workgroups import axes, level, parallel_loops, reduction_loops, tile
+from . import convolution
+from .common import lavapipe, threads, unrolling, vectors, workgroups
+from .common.availability import availability
+from .common.notation import VERIFIERS, Notation, tile_sizes
+from .common.workgroups import axes, level, parallel_loops, reduction_loops
 
 NAME = "BaseVectorize"
 
 
-def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
+def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
     levels = {
         "workgroup": level(op, "tile", parallel_loops(op)),
         "thread": level(op, "thread_tile", parallel_loops(op)),
@@ -31,7 +32,9 @@ def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
     notation = Notation(
         pipeline=NAME, op=op, levels=levels, unnamed_subgroup_size=launch.unnamed_subgroup_size(targets)
     )
-    return Encoding(problem=_problem(notation, targets), read=partial(_read, notation), write=notation.write)
+    return Encoding(
+        kernel=op, problem=_problem(notation, targets), read=partial(_read, notation), write=notation.write
+    )
 
 
 def _read(notation: Notation, config: Config) -> Reading:
@@ -40,13 +43,14 @@ def _read(notation: Notation, config: Config) -> Reading:
     for at in op.positions("ic"):
         knob = f"tile_{op.names[at]}"
         if (excess := int(values[knob]) - op.loops[at].size) > 0:
-            values |= {knob: op.loops[at].size, convolution.IC_EXCESS: excess}
+            values |= {knob: op.loops[at].size, convolution.IC_EXCESS.name: excess}
     # A thread tile of 0 makes no loop, and GPUTile.cpp gives x, y and z to the innermost loops that exist.
     # That is the kernel with a whole thread tile, and the workgroup size moved along.
     tiled = {at for row in tile_sizes(config)[1:2] for at, size in enumerate(row) if size}
     order = sorted(axes(op), key=lambda at: at not in tiled)
     for at, written in zip(order, WORKGROUP, strict=False):
-        values[axes(op)[at]], places[axes(op)[at]] = reading.values[written], reading.places[written]
+        axis = axes(op)[at].name
+        values[axis], places[axis] = reading.values[written.name], reading.places[written.name]
     return Reading(values, places)
 
 
@@ -54,8 +58,8 @@ def _read(notation: Notation, config: Config) -> Reading:
 def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     op = notation.op
     steps = {
-        at: z3.Int(f"thread_tile_{name}") if loop.parallel else tile(op, at)
-        for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True))
+        at: loop_knob(op, at, "thread_tile").variable if loop.parallel else tile(op, at)
+        for at, loop in enumerate(op.loops)
     }
     accumulators = unrolling.in_vectors(op, steps)
     if op.family == "matmul":
@@ -92,10 +96,10 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())
         for target in targets
     ]
-    return assemble([*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts)
+    return assemble(op, [*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts)
 
 
-def _lavapipe_rules(op: Op, steps: vectors.Steps, vectorized: z3.BoolRef) -> Part:
+def _lavapipe_rules(op: Kernel, steps: vectors.Steps, vectorized: z3.BoolRef) -> Part:
     serial = [tile(op, at) / steps[at] for at in parallel_loops(op) if at not in axes(op)]
     step = z3.If(vectorized, 0, lavapipe.passes(list(steps.values())))
     return lavapipe.rules(
@@ -106,28 +110,28 @@ def _lavapipe_rules(op: Op, steps: vectors.Steps, vectorized: z3.BoolRef) -> Par
     )
 
 
-def _knobs(op: Op) -> list[Knob]:
+def _knobs(op: Kernel) -> list[Knob]:
     """Of a thread tile and the workgroup size along its axis, either gives the other."""
-    thread_tiles, workgroup = [], {axis: Knob(axis, default=1) for axis in WORKGROUP}
+    thread_tiles, workgroup = [], {axis: axis.usually(1) for axis in WORKGROUP}
     for at in parallel_loops(op):
-        knob = Knob(f"thread_tile_{op.names[at]}", default=1)
+        knob = loop_knob(op, at, "thread_tile").usually(1)
         if axis := axes(op).get(at):
             if op.loops[at].role != "b":
-                workgroup[axis] = Knob(axis, default=tile(op, at) / z3.Int(knob.name))
-            knob = attrs.evolve(knob, default=tile(op, at) / z3.Int(axis))
+                workgroup[axis] = axis.usually(tile(op, at) / knob.variable)
+            knob = knob.usually(tile(op, at) / axis.variable)
         thread_tiles.append(knob)
     return [*workgroups.tile_knobs(op), *thread_tiles, *workgroup.values()]
 
 
-def _thread_tiles(op: Op) -> Part:
+def _thread_tiles(op: Kernel) -> Part:
     part = Part()
     for at in parallel_loops(op):
-        whole, share = f"tile_{op.names[at]}", f"thread_tile_{op.names[at]}"
+        whole, share = loop_knob(op, at), loop_knob(op, at, "thread_tile")
         if axis := axes(op).get(at):
-            formula = z3.Int(share) * z3.Int(axis) == z3.Int(whole)
+            formula = share.variable * axis.variable == whole.variable
             message = f"{share} x {axis} = {{{share}:,}} x {{{axis}:,}} must equal {whole} = {{{whole}:,}}"
         else:
-            formula = z3.Int(whole) % z3.Int(share) == 0
+            formula = whole.variable % share.variable == 0
             message = f"{whole} = {{{whole}:,}} is not a multiple of {share} = {{{share}:,}}"
         rule = Rule(
             id="thread-tile-product",
@@ -141,7 +145,7 @@ def _thread_tiles(op: Op) -> Part:
             source=VERIFIERS,
             follows=("positive-size", "threads-divide-tile"),
         )
-        part += workgroups.bounded(share, workgroups.size(op, at), rule.id, "tile-divides") + Part((rule,))
+        part += workgroups.bounded(share, size(op, at), rule.id, "tile-divides") + Part((rule,))
     return part
 
 

@@ -2,18 +2,18 @@
 
 import z3
 
-from ...solver.problem import Kind, Rule
+from ...solver.problem import Fact, Kind, Rule
 from ...targets.target import Target
-from ..elements import bits, is_float
-from ..op import Op, Operand
-from ..terms import Part, product
-from .notation import Level
-from .threads import prefer_power_of_two
-from .vectors import Steps, fused, is_wide, kernel_bits, memory_vector
-from .workgroups import PUBLISHED, parallel_loops, size, tile
+from ..kernels.elements import bits, is_float
+from ..kernels.kernel import Kernel, Operand
+from ..parts import Part, product, size, tile
+from .common.notation import Level
+from .common.threads import prefer_power_of_two
+from .common.vectors import Steps, is_wide, memory_vector
+from .common.workgroups import PUBLISHED, parallel_loops
 
 # By how much a config's IC tile passes IC, as IREE's 4 does for an image's three channels.
-IC_EXCESS = "tile_ic_excess"
+IC_EXCESS = Fact("tile_ic_excess")
 MOST_ACCUMULATORS = 128
 NVIDIA_PRIVATE_BYTES = 15360  # the most that has been seen to work; 16,384 is refused
 _NO_TILE_HELPS = (
@@ -33,11 +33,11 @@ ROW_AT_A_TIME = {
 }
 
 
-def window_level(op: Op) -> Level:
+def window_level(op: Kernel) -> Level:
     return tuple(int(op.loops[at].role == "oh") for at in parallel_loops(op))
 
 
-def rules(op: Op, steps: Steps) -> Part:
+def rules(op: Kernel, steps: Steps) -> Part:
     """Those that hold on any device."""
     found = [
         Rule(
@@ -52,21 +52,21 @@ def rules(op: Op, steps: Steps) -> Part:
         for at in op.positions("fh") + op.positions("fw")
     ]
     for at in op.positions("ic"):
-        found.append(prefer_power_of_two("the IC tile", tile(op, at) + z3.Int(IC_EXCESS)))
+        found.append(prefer_power_of_two("the IC tile", tile(op, at) + IC_EXCESS.variable))
     if len(op.lhs.indices[-1]) > 1:
         found.append(_aligned_window(op, steps))
-    return Part(tuple(found), facts={IC_EXCESS: 0} if op.positions("ic") else {})
+    return Part(tuple(found), facts=[IC_EXCESS] if op.positions("ic") else [])
 
 
-def _layout(op: Op) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _layout(op: Kernel) -> tuple[tuple[int, ...], tuple[int, ...]]:
     return op.lhs.loops, op.rhs.loops
 
 
-def _whole_ic_tiles(op: Op) -> list[z3.BoolRef]:
+def _whole_ic_tiles(op: Kernel) -> list[z3.BoolRef]:
     return [size(op, at) % tile(op, at) == 0 for at in op.positions("ic")]
 
 
-def may_vectorize(op: Op, steps: Steps) -> z3.BoolRef:
+def may_vectorize(op: Kernel, steps: Steps) -> z3.BoolRef:
     """False where IREE leaves scalar loops: it vectorizes only a batched op that is 1-D once tiled."""
     if sum(len(index) > 1 for index in op.lhs.indices) < 2:
         return z3.BoolVal(True)
@@ -76,17 +76,17 @@ def may_vectorize(op: Op, steps: Steps) -> z3.BoolRef:
     return z3.And(one_dimensional, *_whole_ic_tiles(op))
 
 
-def becomes_matmul(op: Op, steps: Steps) -> z3.BoolRef:
+def becomes_matmul(op: Kernel, steps: Steps) -> z3.BoolRef:
     """Whether one vectorized step is a contraction over M, N and K alone."""
     return steps[0] == 1 if _layout(op) == NHWC else z3.BoolVal(False)
 
 
-def _aligned_window(op: Op, steps: Steps) -> Rule:
+def _aligned_window(op: Kernel, steps: Steps) -> Rule:
     (out, stride), (window, dilation) = sorted(op.lhs.indices[-1])
     width = (size(op, out) - 1) * stride + (size(op, window) - 1) * dilation + 1
-    lanes = memory_vector((steps[out] - 1) * stride + 1, kernel_bits(op, op.lhs))
+    lanes = memory_vector((steps[out] - 1) * stride + 1, bits(op.lhs.element))
     # With a stride, the image can be wider than the loops reach, so its width tells nothing.
-    as_vectors = z3.And(lanes * kernel_bits(op, op.lhs) >= 32, width % lanes == 0 if stride == 1 else True)
+    as_vectors = z3.And(lanes * bits(op.lhs.element) >= 32, width % lanes == 0 if stride == 1 else True)
     aligned = z3.And(z3.Or(size(op, window) == 1, dilation % lanes == 0), steps[out] * stride % lanes == 0)
     return Rule(
         id="unaligned-window",
@@ -106,7 +106,7 @@ def _aligned_window(op: Op, steps: Steps) -> Rule:
     )
 
 
-def driver_rules(op: Op, target: Target, steps: Steps) -> Part:
+def driver_rules(op: Kernel, target: Target, steps: Steps) -> Part:
     """What goes wrong under NVIDIA's driver when the sums are kept in memory."""
     if target.vendor != "nvidia":
         return Part()
@@ -116,10 +116,10 @@ def driver_rules(op: Op, target: Target, steps: Steps) -> Part:
         remedy += ", with an IC tile that divides IC" if op.positions("ic") else ""
     else:
         in_registers, remedy = z3.BoolVal(False), ""
-    return Part(((_private_memory if fused(op) else _output_reload)(op, steps, in_registers, remedy),))
+    return Part(((_private_memory if op.epilogue else _output_reload)(op, steps, in_registers, remedy),))
 
 
-def _output_reload(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str) -> Rule:
+def _output_reload(op: Kernel, steps: Steps, in_registers: z3.BoolRef, remedy: str) -> Rule:
     def like_result(operand: Operand) -> z3.BoolRef:
         if operand.element == op.out.element:
             return z3.BoolVal(True)
@@ -145,9 +145,9 @@ def _output_reload(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str) 
     )
 
 
-def _private_memory(op: Op, steps: Steps, in_registers: z3.BoolRef, remedy: str) -> Rule:
+def _private_memory(op: Kernel, steps: Steps, in_registers: z3.BoolRef, remedy: str) -> Rule:
     extents = [steps[at] if op.accumulates else tile(op, at) for at in parallel_loops(op)]
-    used = product(extents) * (kernel_bits(op, op.out) // 8)
+    used = product(extents) * (bits(op.out.element) // 8)
     return Rule(
         id="private-memory",
         kind=Kind.COMPILER,

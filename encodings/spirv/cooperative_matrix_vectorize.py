@@ -5,24 +5,28 @@ from functools import partial
 import z3
 
 from ...solver.errors import UnsupportedError
-from ...solver.problem import Kind, Knob, Problem, Rule, Values
+from ...solver.problem import Fact, Kind, Knob, Problem, Rule, Values
 from ...targets.target import Target
 from .. import launch
-from ..availability import availability
+from ..buffers import Buffer
 from ..config import Config
-from ..op import Op, Operand
+from ..kernels.kernel import Kernel, Operand
+from ..launch import WORKGROUP
+from ..parts import Part, assemble, loop_knob, product, size, tile
 from ..pipeline import Encoding, Pipeline, Reading
-from ..terms import Part, assemble, product
-from . import matrices, unrolling, vectors, workgroups
+from . import matrices
+from .common import unrolling, vectors, workgroups
+from .common.availability import availability
+from .common.notation import TILE_SIZES, VERIFIERS, Notation, tile_sizes
+from .common.shared_memory import buffer, shared_memory
+from .common.workgroups import PIPELINE_DEPTH, axes, level, parallel_loops, reduction_loops
 from .matrices import native_loops
-from .notation import TILE_SIZES, VERIFIERS, WORKGROUP, Notation, tile_sizes
-from .shared_memory import Buffer, shared_memory
-from .workgroups import axes, level, parallel_loops, reduction_loops, size, tile
 
 NAME = "CooperativeMatrixVectorize"
+ZERO_TILES = Fact("zero_tiles")
 
 
-def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
+def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
     workgroups.require_matmul(op, NAME)
     native = native_loops(op)
     if {op.lhs.loops[-1], op.rhs.loops[-1], *parallel_loops(op)[-2:]} - set(native):
@@ -37,14 +41,16 @@ def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
             "workgroup": level(op, "tile", parallel_loops(op)),
             "subgroup": level(op, "subgroup_tile", parallel_loops(op)),
             "reduction": level(op, "tile", reduction_loops(op)),
-            "native": tuple(native.get(at, int(loop.parallel)) for at, loop in enumerate(op.loops)),
+            "native": tuple(
+                native[at].name if at in native else int(loop.parallel) for at, loop in enumerate(op.loops)
+            ),
         },
         unnamed_subgroup_size=launch.unnamed_subgroup_size(targets),
         pipelined=True,
         names_subgroup_size=True,
     )
     read = partial(_read, notation, matrices.usual_shape(op, targets[0]))
-    return Encoding(problem=_problem(notation, targets), read=read, write=notation.write)
+    return Encoding(kernel=op, problem=_problem(notation, targets), read=read, write=notation.write)
 
 
 def _read(notation: Notation, usual: Values, config: Config) -> Reading:
@@ -58,10 +64,10 @@ def _read(notation: Notation, usual: Values, config: Config) -> Reading:
         for at in counted
         if not row.get(at)
     ]
-    values = {**reading.values, "zero_tiles": len(zeros)}
+    values = {**reading.values, ZERO_TILES.name: len(zeros)}
     if len(tile_sizes(config)) < len(notation.levels):  # the levels rule says so; judge the rest fairly
         values |= usual
-    return Reading(values, {**reading.places, "zero_tiles": tuple(zeros)})
+    return Reading(values, {**reading.places, ZERO_TILES.name: tuple(zeros)})
 
 
 @workgroups.for_any_size
@@ -92,59 +98,60 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
             + unrolling.spill_rules(op, target, _steps(op), lanes=subgroup.size, given=subgroup.size > 0)
             + availability(op, target, cooperative=True)
         )
-    return assemble(_knobs(op, targets), targets, parts)
+    return assemble(op, _knobs(op, targets), targets, parts)
 
 
-def _subgroup_tile(op: Op, at: int) -> z3.ArithRef:
-    return z3.Int(f"subgroup_tile_{op.names[at]}")
+def _subgroup_knob(op: Kernel, at: int) -> Knob:
+    return loop_knob(op, at, "subgroup_tile").usually(None if at in native_loops(op) else 1)
 
 
-def _steps(op: Op) -> dict[int, z3.ArithRef]:
+def _subgroup_tile(op: Kernel, at: int) -> z3.ArithRef:
+    return _subgroup_knob(op, at).variable
+
+
+def _steps(op: Kernel) -> dict[int, z3.ArithRef]:
     """By loop, how much of it one subgroup covers in one step."""
     return {at: _subgroup_tile(op, at) if loop.parallel else tile(op, at) for at, loop in enumerate(op.loops)}
 
 
-def _knobs(op: Op, targets: tuple[Target, ...]) -> list[Knob]:
+def _knobs(op: Kernel, targets: tuple[Target, ...]) -> list[Knob]:
     threads = {axis: tile(op, at) / _subgroup_tile(op, at) for at, axis in axes(op).items()}
-    threads["workgroup_x"] *= launch.subgroup(targets[0], targets).size
+    threads[WORKGROUP[0]] *= launch.subgroup(targets[0], targets).size
     return [
         *workgroups.tile_knobs(op),
-        *(
-            Knob(str(_subgroup_tile(op, at)), default=None if at in native_loops(op) else 1)
-            for at in parallel_loops(op)
-        ),
-        *(Knob(name, default=size) for name, size in matrices.usual_shape(op, targets[0]).items()),
-        *(Knob(axis, default=threads.get(axis, 1)) for axis in WORKGROUP),
+        *(_subgroup_knob(op, at) for at in parallel_loops(op)),
+        *map(Knob.usually, matrices.NATIVE, matrices.usual_shape(op, targets[0]).values()),
+        *(axis.usually(threads.get(axis, 1)) for axis in WORKGROUP),
         workgroups.subgroup_knob(targets),
         *workgroups.pipelining_knobs(),
     ]
 
 
-def _subgroup_tiles(op: Op) -> Part:
+def _subgroup_tiles(op: Kernel) -> Part:
     no_zero = Rule(
         id="zero-tile",
         kind=Kind.CONTRACT,
-        formula=z3.Int("zero_tiles") == 0,
+        formula=ZERO_TILES.variable == 0,
         message=f"under {NAME}, a tile of 0 does not mean the whole dimension: write the size",
         reason="IREE divides the one by the other, as they are written, to count the subgroups.",
         source=VERIFIERS + " and SPIRVTileAndVectorizeToCooperativeOps.cpp",
     )
-    part = Part((no_zero,), facts={"zero_tiles": 0})
+    part = Part((no_zero,), facts=[ZERO_TILES])
     steps = _steps(op)
     for at in parallel_loops(op):
-        part += workgroups.bounded(str(steps[at]), size(op, at), "subgroup-grid", "tile-divides")
+        part += workgroups.bounded(_subgroup_knob(op, at), size(op, at), "subgroup-grid", "tile-divides")
     for at, native in native_loops(op).items():
         rule = Rule(
             id="native-multiple",
             kind=Kind.CONTRACT,
-            formula=steps[at] % z3.Int(native) == 0,
+            formula=steps[at] % native.variable == 0,
             message=f"{steps[at]} = {{{steps[at]}:,}} is not a multiple of {native} = {{{native}:,}}",
             reason="A subgroup works in whole native matrices.",
             source=VERIFIERS,
             follows=("positive-size", "native-matrix"),
         )
         part += Part((rule,))
-        steps[at] /= z3.Int(native)
+        steps[at] /= native.variable
     accumulators = product(steps[at] for at in parallel_loops(op))
     return (
         part
@@ -153,11 +160,11 @@ def _subgroup_tiles(op: Op) -> Part:
     )
 
 
-def _subgroup_grid(op: Op, subgroup: launch.Subgroup) -> Part:
-    def along(at: int, axis: str) -> Rule:
+def _subgroup_grid(op: Kernel, subgroup: launch.Subgroup) -> Part:
+    def along(at: int, axis: Knob) -> Rule:
         whole, share = tile(op, at), _subgroup_tile(op, at)
-        lanes = axis == "workgroup_x"
-        formula = z3.Int(axis) * share == (subgroup.size * whole if lanes else whole)
+        lanes = axis is WORKGROUP[0]
+        formula = axis.variable * share == (subgroup.size * whole if lanes else whole)
         return Rule(
             id="subgroup-grid",
             kind=Kind.CONTRACT,
@@ -175,27 +182,27 @@ def _subgroup_grid(op: Op, subgroup: launch.Subgroup) -> Part:
     return Part(tuple(along(at, axis) for at, axis in axes(op).items()))
 
 
-def _input_buffers(op: Op, shared: z3.BoolRef) -> list[Buffer]:
+def _input_buffers(op: Kernel, shared: z3.BoolRef) -> list[Buffer]:
     """What SPIRVTileAndPromote.cpp promotes."""
-    depth = z3.Int("pipeline_depth")
+    depth = PIPELINE_DEPTH.variable
     copies = z3.If(z3.And(workgroups.has_reduction_loop(op), depth > 0), depth + 1, 1)
 
     def promoted(name: str, operand: Operand) -> Buffer:
         # Only a subview is promoted, and a tile that is the whole operand is none.
         tiled = z3.Or([tile(op, at) < size(op, at) for at in operand.loops])
-        return Buffer(name, operand, z3.If(z3.And(shared, tiled), copies, 0))
+        return buffer(op, name, operand, z3.If(z3.And(shared, tiled), copies, 0))
 
     return [promoted("lhs", op.lhs), promoted("rhs", op.rhs)]
 
 
-def _accumulator_buffers(op: Op) -> list[Buffer]:
+def _accumulator_buffers(op: Kernel) -> list[Buffer]:
     """The matrices reach an epilogue through shared memory."""
-    return [Buffer("acc", op.out, z3.IntVal(1))] if vectors.fused(op) else []
+    return [buffer(op, "acc", op.out, z3.IntVal(1))] if op.epilogue else []
 
 
-def _whole_copies(op: Op, inputs: list[Buffer]) -> Part:
+def _whole_copies(op: Kernel, inputs: list[Buffer]) -> Part:
     def rule(name: str, row: z3.ArithRef, operand: Operand, copied: z3.BoolRef | bool) -> Rule:
-        lanes = vectors.per_copy(op, operand)
+        lanes = vectors.per_copy(operand)
         return Rule(
             id="partial-copy",
             kind=Kind.COMPILER,
@@ -212,15 +219,15 @@ def _whole_copies(op: Op, inputs: list[Buffer]) -> Part:
             follows=("positive-size", "native-multiple", "subgroup-grid", "extended-matrix-shape"),
         )
 
-    rules = [rule(b.name, tile(op, b.operand.loops[-1]), b.operand, b.copies > 0) for b in inputs]
-    if epilogue := vectors.fused(op):
+    rules = [rule(b.name, tile(op, b.operand.loops[-1]), b.operand, b.count > 0) for b in inputs]
+    if epilogue := op.epilogue:
         rows = dict.fromkeys((op.out.loops[-1], epilogue.result.loops[-1]))
         rules += [rule("the result", tile(op, at), epilogue.result, True) for at in rows]
     return Part(tuple(rules))
 
 
-def _epilogue_barrier(op: Op, shared: z3.BoolRef) -> Part:
-    if not vectors.fused(op):
+def _epilogue_barrier(op: Kernel, shared: z3.BoolRef) -> Part:
+    if not op.epilogue:
         return Part()
     rule = Rule(
         id="missing-barrier",

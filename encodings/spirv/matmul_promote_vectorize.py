@@ -4,25 +4,27 @@ from itertools import pairwise
 
 import z3
 
-from ...solver.problem import Kind, Knob, Problem, Rule
+from ...solver.problem import Kind, Problem, Rule
 from ...targets.target import Target
 from .. import launch
-from ..availability import availability
-from ..op import Op, Operand
+from ..buffers import Buffer
+from ..kernels.kernel import Kernel, Operand
+from ..launch import WORKGROUP
+from ..parts import Part, assemble, ceil_div, product, size, tile
 from ..pipeline import Encoding, Pipeline
-from ..terms import Part, assemble, ceil_div, product
-from . import lavapipe, threads, unrolling, vectors, workgroups
-from .notation import WORKGROUP, Notation
-from .shared_memory import Buffer, shared_memory
-from .vectors import per_copy
-from .workgroups import axes, level, parallel_loops, size, tile
+from .common import lavapipe, threads, unrolling, vectors, workgroups
+from .common.availability import availability
+from .common.notation import Notation
+from .common.shared_memory import buffer, shared_memory
+from .common.vectors import per_copy
+from .common.workgroups import PIPELINE_DEPTH, STORE_STAGE, axes, level, parallel_loops
 
 NAME = "MatmulPromoteVectorize"
 # Fewer than elsewhere: pipelining peels copies of the step, and shared memory is often read in scalars.
 MOST_OPERATIONS = 3072
 
 
-def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
+def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
     workgroups.require_matmul(op, NAME)
     notation = Notation(
         pipeline=NAME,
@@ -31,21 +33,21 @@ def encode(op: Op, targets: tuple[Target, ...]) -> Encoding:
         unnamed_subgroup_size=launch.unnamed_subgroup_size(targets),
         pipelined=True,
     )
-    return Encoding(problem=_problem(notation, targets), read=notation.read, write=notation.write)
+    return Encoding(kernel=op, problem=_problem(notation, targets), read=notation.read, write=notation.write)
 
 
 @workgroups.for_any_size
 def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     op = notation.op
     steps = {at: tile(op, at) for at in range(len(op.loops))}
-    steps |= {at: tile(op, at) / z3.Int(axis) for at, axis in axes(op).items()}
+    steps |= {at: tile(op, at) / axis.variable for at, axis in axes(op).items()}
     accumulators = unrolling.in_vectors(op, steps)
     # A thread's tile of no fixed size stays a loop.
-    static = z3.And([tile(op, at) % z3.Int(axis) == 0 for at, axis in axes(op).items()])
+    static = z3.And([tile(op, at) % axis.variable == 0 for at, axis in axes(op).items()])
     promoted = _promoted(op)
     vector_copies = z3.And(promoted, _all_threads_copy(op, op.lhs), _all_threads_copy(op, op.rhs))
     copies = z3.If(promoted, _copies(op), 0)
-    buffers = [Buffer("lhs", op.lhs, copies), Buffer("rhs", op.rhs, copies)]
+    buffers = [buffer(op, "lhs", op.lhs, copies), buffer(op, "rhs", op.rhs, copies)]
 
     def read_wide(operand: Operand) -> z3.BoolRef:
         # Where the copy falls back to scalars, so does every access to the shared buffer.
@@ -81,36 +83,36 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     ]
     knobs = [
         *workgroups.tile_knobs(op),
-        *(Knob(axis, default=1 if axis == "workgroup_z" else None) for axis in WORKGROUP),
+        *(axis.usually(1 if axis is WORKGROUP[2] else None) for axis in WORKGROUP),
         workgroups.subgroup_knob(targets),
         *workgroups.pipelining_knobs(),
     ]
-    return assemble(knobs, targets, parts)
+    return assemble(op, knobs, targets, parts)
 
 
-def _promoted(op: Op) -> z3.BoolRef:
+def _promoted(op: Kernel) -> z3.BoolRef:
     """GPUTensorAlloc.cpp promotes both inputs, if the tiles are static and their rows are whole copies."""
     static = [size(op, at) % tile(op, at) == 0 for at in range(len(op.loops))]
-    whole = [tile(op, operand.loops[-1]) % per_copy(op, operand) == 0 for operand in (op.lhs, op.rhs, op.out)]
+    whole = [tile(op, operand.loops[-1]) % per_copy(operand) == 0 for operand in (op.lhs, op.rhs, op.out)]
     return z3.And(*static, *whole, z3.Sum([z3.If(tile(op, at) != 1, 1, 0) for at in parallel_loops(op)]) > 1)
 
 
-def _copies(op: Op) -> z3.ArithRef:
+def _copies(op: Kernel) -> z3.ArithRef:
     """Storing in stage 0 takes one buffer more."""
-    buffers = _stages() + z3.If(z3.Int("store_stage") == 0, 1, 0)
+    buffers = _stages() + z3.If(STORE_STAGE.variable == 0, 1, 0)
     return z3.If(workgroups.has_reduction_loop(op), buffers, 1)
 
 
-def _accumulator_buffers(op: Op) -> list[Buffer]:
+def _accumulator_buffers(op: Kernel) -> list[Buffer]:
     """The sums that an epilogue reads get a buffer, and so does an initial value, until they are hoisted."""
-    return [Buffer("acc", op.out, z3.IntVal(1 + op.accumulates))] if vectors.fused(op) else []
+    return [buffer(op, "acc", op.out, z3.IntVal(1 + op.accumulates))] if op.epilogue else []
 
 
-def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:
+def _all_threads_copy(op: Kernel, operand: Operand) -> z3.BoolRef:
     """IREE's canPerformVectorAccessUsingAllThreads: the threads fill the tile evenly, innermost first."""
     invocations = product(workgroups.workgroup_size())
     *outer, inner = (tile(op, at) for at in operand.loops)
-    covered = [inner / per_copy(op, operand)]
+    covered = [inner / per_copy(operand)]
     for extent in reversed(outer):
         covered.append(covered[-1] * extent)
     even = covered.pop() % invocations == 0
@@ -119,10 +121,12 @@ def _all_threads_copy(op: Op, operand: Operand) -> z3.BoolRef:
     return even
 
 
-def _lavapipe_rules(op: Op, steps: vectors.Steps, promoted: z3.BoolRef, vector_copies: z3.BoolRef) -> Part:
+def _lavapipe_rules(
+    op: Kernel, steps: vectors.Steps, promoted: z3.BoolRef, vector_copies: z3.BoolRef
+) -> Part:
     def scalar_copy(operand: Operand) -> z3.ArithRef:
         """Each axis of the workgroup walks one dimension of the tile, and x a whole copy at a time."""
-        lanes = z3.IntVal(per_copy(op, operand))
+        lanes = z3.IntVal(per_copy(operand))
         *outer, inner = (tile(op, at) for at in operand.loops)
         extents = [inner / lanes, *reversed(outer)]
         shared = [*map(ceil_div, extents, workgroups.workgroup_size()), *extents[len(WORKGROUP) :]]
@@ -140,26 +144,26 @@ def _lavapipe_rules(op: Op, steps: vectors.Steps, promoted: z3.BoolRef, vector_c
     )
 
 
-def _peeled_steps(op: Op) -> z3.ArithRef:
+def _peeled_steps(op: Kernel) -> z3.ArithRef:
     """Pipelining repeats the step's code once per stage, partly before the loop and partly after it."""
     return z3.If(workgroups.has_reduction_loop(op), _stages() + 1, 1)
 
 
 def _stages() -> z3.ArithRef:
     """A depth of 0 counts as 1."""
-    return z3.If(z3.Int("pipeline_depth") > 1, z3.Int("pipeline_depth"), 1)
+    return z3.If(PIPELINE_DEPTH.variable > 1, PIPELINE_DEPTH.variable, 1)
 
 
-def _axes_in_order(op: Op) -> Part:
+def _axes_in_order(op: Kernel) -> Part:
     return Part(
         tuple(
             Rule(
                 id="skipped-axis",
                 kind=Kind.COMPILER,
-                formula=z3.Implies(z3.Int(outer) > 1, z3.Int(inner) > 1),
+                formula=z3.Implies(outer.variable > 1, inner.variable > 1),
                 message=(
                     f"{outer} is {{{outer}:,}} while {inner} is {{{inner}:,}}, which IREE 3.14 fails to "
-                    f"distribute: use at least 2 threads along {inner[-1]}"
+                    f"distribute: use at least 2 threads along {inner.name[-1]}"
                 ),
                 reason=(
                     "GPUTensorTile.cpp skips an axis of one thread when it numbers the axes, so the next "
@@ -173,7 +177,7 @@ def _axes_in_order(op: Op) -> Part:
     )
 
 
-def _half_copies(op: Op, steps: vectors.Steps, vector_copies: z3.BoolRef) -> Part:
+def _half_copies(op: Kernel, steps: vectors.Steps, vector_copies: z3.BoolRef) -> Part:
     return Part(
         tuple(
             Rule(

@@ -5,38 +5,38 @@ from typing import Any
 
 import z3
 
-from ...solver.problem import Gap, Kind, Rule
+from ...solver.problem import Gap, Kind, Knob, Rule
 from ...targets.target import CooperativeMatrix, Target
-from ..elements import is_float
-from ..op import Op
-from ..terms import Part
-from .vectors import WIDE, fused, kernel_element, per_copy
-from .workgroups import bounded
+from ..kernels.elements import is_float
+from ..kernels.kernel import Kernel
+from ..parts import Part
+from .common.vectors import WIDE, per_copy
+from .common.workgroups import bounded
 
-NATIVE = ("native_m", "native_n", "native_k")
+NATIVE = (Knob("native_m"), Knob("native_n"), Knob("native_k"))
 LARGEST_NATIVE = 256
 
 
-def native_loops(op: Op) -> dict[int, str]:
+def native_loops(op: Kernel) -> dict[int, Knob]:
     """The innermost M, N and K loops, with the knob for the native size along each."""
-    return {op.positions(knob[-1])[-1]: knob for knob in NATIVE}
+    return {op.positions(knob.name[-1])[-1]: knob for knob in NATIVE}
 
 
-def usual_shape(op: Op, target: Target) -> dict[str, int]:
+def usual_shape(op: Kernel, target: Target) -> dict[str, int]:
     """The largest shape that the target has for the op's types."""
     largest = max(_shapes(target, _types(op)), key=lambda shape: shape[0] * shape[1], default=(16, 16, 16))
-    return dict(zip(NATIVE, largest, strict=True))
+    return dict(zip(map(str, NATIVE), largest, strict=True))
 
 
-def _types(op: Op) -> tuple[str, ...]:
-    return tuple(kernel_element(op, operand) for operand in (op.lhs, op.rhs, op.out, op.out))
+def _types(op: Kernel) -> tuple[str, ...]:
+    return tuple(operand.element for operand in (op.lhs, op.rhs, op.out, op.out))
 
 
 def _types_of(matrix: CooperativeMatrix) -> tuple[str, ...]:
     return (matrix.a_type, matrix.b_type, matrix.c_type, matrix.result_type)
 
 
-def _spelled(types: tuple[str, ...]) -> str:
+def _signature(types: tuple[str, ...]) -> str:
     return "{} x {} + {} -> {}".format(*types)
 
 
@@ -51,13 +51,13 @@ def _shapes(target: Target, types: tuple[str, ...]) -> list[tuple[int, int, int]
 def _listed(target: Target, types: tuple[str, ...]) -> z3.BoolRef:
     return z3.Or(
         [
-            z3.And([z3.Int(knob) == size for knob, size in zip(NATIVE, shape, strict=True)])
+            z3.And([knob.variable == size for knob, size in zip(NATIVE, shape, strict=True)])
             for shape in _shapes(target, types)
         ]
     )
 
 
-def device_rules(op: Op, target: Target) -> Part:
+def device_rules(op: Kernel, target: Target) -> Part:
     types = _types(op)
     if target.matrices is None:
         gap = Gap(
@@ -68,15 +68,17 @@ def device_rules(op: Op, target: Target) -> Part:
         )
         return _widened(op, target) + Part(gaps=(gap,))
     shapes = " and ".join("x".join(map(str, shape)) for shape in _shapes(target, types))
-    others = "; ".join(dict.fromkeys(_spelled(_types_of(matrix)) for matrix in _usable(target)))
+    others = "; ".join(dict.fromkeys(_signature(_types_of(matrix)) for matrix in _usable(target)))
 
     def message(v: Mapping[str, Any]) -> str:
         if not others:
             return f"{target.name} has no cooperative matrices of subgroup scope: use another pipeline"
         if not shapes:
-            return f"{target.name} has no cooperative matrix for {_spelled(types)}; it has them for {others}"
-        asked = "x".join(str(v[knob]) for knob in NATIVE)
-        return f"{target.name} has no {asked} cooperative matrix for {_spelled(types)}; it has {shapes}"
+            return (
+                f"{target.name} has no cooperative matrix for {_signature(types)}; it has them for {others}"
+            )
+        asked = "x".join(str(v[knob.name]) for knob in NATIVE)
+        return f"{target.name} has no {asked} cooperative matrix for {_signature(types)}; it has {shapes}"
 
     rule = Rule(
         id="native-matrix",
@@ -90,7 +92,7 @@ def device_rules(op: Op, target: Target) -> Part:
     return Part((rule,)) + _widened(op, target)
 
 
-def _widened(op: Op, target: Target) -> Part:
+def _widened(op: Kernel, target: Target) -> Part:
     lhs, rhs, result, _ = _types(op)
     if not is_float(result) or lhs == rhs == result:
         return Part()
@@ -116,10 +118,10 @@ def _widened(op: Op, target: Target) -> Part:
     return Part((rule,))
 
 
-def op_rules(op: Op) -> Part:
+def op_rules(op: Kernel) -> Part:
     """The range of the native sizes, and the ops on which the pipeline fails with any config."""
     m, n, _ = native_loops(op)
-    epilogue = fused(op)
+    epilogue = op.epilogue
     causes = {
         "several reduction loops": len(op.positions("k")) > 1,
         "a result that has N before M": n < m,
@@ -153,17 +155,17 @@ def op_rules(op: Op) -> Part:
     return sum((bounded(knob, LARGEST_NATIVE, "native-matrix") for knob in NATIVE), Part(tuple(rules)))
 
 
-def _loses_signs(op: Op) -> bool:
+def _loses_signs(op: Kernel) -> bool:
     """The fault of sign-extension. Here the result's type, and no tile, sets the width of the vectors."""
-    epilogue = fused(op)
-    if not epilogue or "arith.extsi" not in epilogue.body or per_copy(op, epilogue.result) < WIDE:
+    epilogue = op.epilogue
+    if not epilogue or "arith.extsi" not in epilogue.body or per_copy(epilogue.result) < WIDE:
         return False
     rows = (op.out.loops[-1:], epilogue.result.loops[-1:])
     return any(each.element in ("i8", "i16") and each.loops[-1:] in rows for each in epilogue.inputs)
 
 
 def _square_matrix() -> Rule:
-    m, n, k = map(z3.Int, NATIVE)
+    m, n, k = (knob.variable for knob in NATIVE)
     return Rule(
         id="extended-matrix-shape",
         kind=Kind.COMPILER,

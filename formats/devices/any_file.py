@@ -8,12 +8,12 @@ import attrs
 
 from ...solver.errors import TilesatError
 from ...targets.target import Target
+from ..fields import label, parse_json
 from ..files import read_text
+from ..mlir.targets.text import looks_like_mlir, read_mlir_target
 from .gpuinfo import looks_like_gpuinfo, read_gpuinfo
-from .mlir_file import looks_like_mlir, read_mlir_target
 from .profiles import read_profiles
 from .toml_file import read_toml
-from .values import label, parse_json
 from .vulkaninfo import looks_like_vulkaninfo, read_vulkaninfo
 
 

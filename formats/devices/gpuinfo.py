@@ -6,8 +6,8 @@ from typing import Any
 
 from ...solver.errors import TilesatError
 from ...targets.target import Target
+from ..fields import at, items, json_object, text
 from .report import LIMITS, checked_members, combined, report_target
-from .values import at, items, json_object, text
 
 
 def looks_like_gpuinfo(document: object) -> bool:

@@ -26,7 +26,7 @@ def load_target(text_or_path: str | os.PathLike[str], *, device: str | None = No
 def _load(given: str, device: str | None, extending: tuple[str, ...]) -> Target:
     """`extending` holds the TOML files that have led to this target, the nearest last."""
     if given.lstrip().startswith("#") and re.match(r"\s*#[\w.]+\s*[<=]", given):
-        from .mlir_file import read_mlir_target
+        from ..mlir.targets.text import read_mlir_target
 
         return read_mlir_target(given, "--target", device)
     path = str(Path(extending[-1]).parent / given) if extending else given

@@ -7,9 +7,9 @@ from typing import Any
 
 from ...solver.errors import TilesatError
 from ...targets.target import Target
+from ..fields import at, items, json_object, known, parse_json, pick, text
 from ..files import read_text
 from .report import checked_members, combined, report_target, version
-from .values import at, items, json_object, known, parse_json, pick, text
 
 SUBGROUP_MEMBERS = ("subgroupSize", "minSubgroupSize", "maxSubgroupSize")
 

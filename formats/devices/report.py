@@ -13,7 +13,7 @@ from ...targets.recognise import as_model, vendor_with_id
 from ...targets.spirv import Version
 from ...targets.target import CooperativeMatrix, Target
 from ...targets.vulkan import operations_in, with_vulkan
-from .values import count, items, label, per_axis, subgroup_range, subgroup_size, text
+from ..fields import count, items, label, per_axis, subgroup_range, subgroup_size, text
 
 COMPUTE_STAGE = 0x20
 

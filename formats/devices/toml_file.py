@@ -13,7 +13,7 @@ from ...targets.catalog import device_data, entries, entry, vendor_data
 from ...targets.recognise import as_architecture, compiled_as
 from ...targets.spirv import Version, capability, capability_names, extension_names, with_implied
 from ...targets.target import APIS, SPIRV_APIS, CooperativeMatrix, Target
-from .values import COMPONENTS, SCOPES, at, count, items, known, label, per_axis, subgroup_size, text
+from ..fields import COMPONENTS, SCOPES, at, count, items, known, label, per_axis, subgroup_size, text
 
 VERSION = 1
 UNKNOWN = "unknown"

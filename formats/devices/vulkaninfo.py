@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from ...solver.errors import TilesatError
 from ...targets.target import CooperativeMatrix, Target
+from ..fields import COMPONENTS, at, count, pick
 from .report import LIMITS, checked_members, combined, report_target
-from .values import COMPONENTS, at, count, pick
 
 Struct: TypeAlias = tuple[str, dict[str, Any]]
 

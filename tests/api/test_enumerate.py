@@ -2,25 +2,26 @@ import csv
 import io
 import itertools
 import json
-import random
 
 import attrs
 import pytest
 import z3
 from command import ROOT, records, tilesat_command
+from properties import examples
 
 import tilesat
 from tilesat.encodings.pipelines import encode
 from tilesat.formats.op_name import parse_op_name
+from tilesat.solver.smt.bridge import to_z3
 
 OP = "matmul_32x64x16_f32"
 AMPERE = ("--target", "ampere@vulkan")
 SMALL = (OP, *AMPERE, "--pipeline", "BaseVectorize", "--set", "tile_k=4")
 
 
-def setting(seed):
+def setting(turn, generator):
     """A small op, and a device with small random limits, for each pipeline in turn."""
-    pick = random.Random(seed).choice
+    pick = generator.choice
     threads, native = [1, 2, 3, 4, 6, 8], [16, 32, 48]
     pipeline, base, op = [
         ("BaseVectorize", "valhall4", f"matmul_{pick(threads)}x{pick([4, 8, 12])}x{pick([1, 2, 6])}_f32"),
@@ -34,7 +35,7 @@ def setting(seed):
         ("CooperativeMatrixVectorize", "ampere@vulkan", f"matmul_{pick(native)}x16x16_f16"),
         ("VectorDistribute", "gfx1100@hip", f"matmul_{pick(native)}x16x16_f16xf16xf32"),
         ("TileAndFuse", "gfx1100@hip", f"matmul_{pick([9, 16])}x16x16_f16xf16xf32"),
-    ][seed % 7]
+    ][turn]
     target = attrs.evolve(
         tilesat.load_target(base),
         max_shared_memory_bytes=pick([1024, 2048, 4096]),
@@ -47,7 +48,7 @@ def setting(seed):
 def plain_z3(op, target, pipeline):
     """Whether values keep the binding rules, by z3's own evaluation."""
     problem = encode(parse_op_name(op), (target,), pipeline).problem
-    whole = z3.And([rule.formula for rule in problem.rules if rule.binding])
+    whole = z3.And([to_z3(rule.term) for rule in problem.rules if rule.binding])
     pair = lambda n, v: (z3.Bool(n), z3.BoolVal(v)) if isinstance(v, bool) else (z3.Int(n), z3.IntVal(v))  # noqa: E731
     whole = z3.simplify(z3.substitute(whole, *itertools.starmap(pair, problem.facts.items())))
     labels = {knob.name: knob.labels for knob in problem.knobs}
@@ -59,14 +60,15 @@ def plain_z3(op, target, pipeline):
     return holds
 
 
-@pytest.mark.parametrize("seed", range(21))
-def test_the_engines_brute_force_and_verify_agree(seed):
-    op, options = setting(seed)
+@pytest.mark.parametrize("turn", range(7))
+@examples(3)
+def test_the_engines_brute_force_and_verify_agree(turn, generator):
+    op, options = setting(turn, generator)
     space = tilesat.enumerate_space(op, **options)
     listed = {tuple(config.values()) for config in space}
     assert len(listed) == len(space) > 0
     assert list(tilesat.enumerate_space(op, engine="z3", **options)) == list(space)
-    holds, generator = plain_z3(op, **options), random.Random(seed)
+    holds, seed = plain_z3(op, **options), generator.randrange(1000)
     # Every combination over three knobs, around valid configs: the whole box has billions.
     for centre in space.sample(3, seed):
         varied = generator.sample([name for name in space.names if type(centre[name]) is int], 3)

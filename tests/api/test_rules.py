@@ -4,10 +4,10 @@ import pytest
 from command import ROOT, records, tilesat_command
 from verdicts import CASES, op_of, target_of
 
-from tilesat.catalogue import examples
 from tilesat.encodings.pipelines import encode, pipelines_for
 from tilesat.encodings.verdict import judge
-from tilesat.formats.mlir.config import parse_compilation_info
+from tilesat.formats.mlir.configs.config import parse_compilation_info
+from tilesat.request.catalogue import examples
 from tilesat.solver.errors import UnsupportedError
 
 EFFECTS = {"advice": "valid", "scope": "unsupported"}

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from tilesat.crosscheck.runner.folder import Folder
-from tilesat.crosscheck.runner.pool import DeviceError, Runner
+from tilesat.toolchain.runner.folder import Folder
+from tilesat.toolchain.runner.pool import DeviceError, Runner
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +25,7 @@ def lavapipe(tmp_path_factory):
 @pytest.fixture(scope="session")
 def checked(lavapipe, tmp_path_factory):
     """A seeded sample, compiled and run."""
-    from tilesat.crosschecking import cross_check
+    from tilesat.verbs.crosschecking import cross_check
 
     folder = tmp_path_factory.mktemp("checked")
     options = {"target": "lavapipe@vulkan", "sample": 4, "near_misses": 1, "timeout": 600, "jobs": 1}

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from verdicts import CASES, config_of, op_of, target_of
 
-from tilesat.crosscheck import compiler
-from tilesat.formats.mlir.module import module_text
+from tilesat.formats.mlir.kernels.module import module_text
 from tilesat.solver.errors import TilesatError
 from tilesat.targets.flags import compiler_flags
+from tilesat.toolchain import compiler
 
 
 @pytest.mark.parametrize("name", ["spirv-cooperative-4", "cuda-tile-and-fuse-0", "hip-tile-and-fuse-33"])

@@ -13,12 +13,12 @@ from click.testing import CliRunner
 from verdicts import CASES, config_of, op_of, target_of
 
 from tilesat.cli import main
-from tilesat.crosscheck.runner.folder import Folder
-from tilesat.crosschecking import cross_check
 from tilesat.encodings.verdict import judge
-from tilesat.formats.mlir.config import parse_compilation_info
-from tilesat.formats.mlir.module import module_text
+from tilesat.formats.mlir.configs.config import parse_compilation_info
+from tilesat.formats.mlir.kernels.module import module_text
 from tilesat.formats.op_name import parse_op_name
+from tilesat.toolchain.runner.folder import Folder
+from tilesat.verbs.crosschecking import cross_check
 
 pytest.importorskip("iree.compiler")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tilesat.crosscheck.runner.folder import Folder, settled
-from tilesat.crosscheck.runner.limits import Limits
+from tilesat.toolchain.runner.folder import Folder, settled
+from tilesat.toolchain.runner.limits import Limits
 
 
 def test_a_journal_cut_at_any_byte_loses_only_its_last_record(tmp_path):

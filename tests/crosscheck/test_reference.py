@@ -7,11 +7,12 @@ import attrs
 import numpy as np
 import pytest
 
-from tilesat.encodings.op import Epilogue, Loop, Op, Operand
+from tilesat.encodings.kernels.kernel import Fused, Kernel, Loop, Operand
+from tilesat.formats.kernel_json import kernel_record
 from tilesat.formats.op_name import parse_op_name
 
 pytest.importorskip("ml_dtypes")
-from tilesat.crosscheck.runner.reference import DTYPES, Reference, why_no_reference
+from tilesat.toolchain.runner.reference import DTYPES, Reference, why_no_reference
 
 
 def plain(element, *loops):
@@ -19,7 +20,7 @@ def plain(element, *loops):
 
 
 def as_record(op):
-    return json.loads(json.dumps(attrs.asdict(op)))
+    return json.loads(json.dumps(kernel_record(op)))
 
 
 def by_definition(op, arguments):
@@ -46,16 +47,15 @@ OPS = {
     "matmul": MATMUL,
     "accumulating": attrs.evolve(MATMUL, accumulates=True),
     "transposed": attrs.evolve(
-        MATMUL, lhs=plain("f16", 2, 0), rhs=plain("f16", 1, 2), out=plain("f32", 1, 0)
+        MATMUL, operands=(plain("f16", 2, 0), plain("f16", 1, 2)), results=(plain("f32", 1, 0),)
     ),
-    "bias": attrs.evolve(MATMUL, epilogue=Epilogue((plain("f16", 1),), plain("f16", 1, 0), ("arith.addf",))),
+    "bias": attrs.evolve(MATMUL, epilogue=Fused((plain("f16", 1),), (plain("f16", 1, 0),), ("arith.addf",))),
     "batch": parse_op_name("batch_matmul_3x4x5x6_i8xi8xi32"),
-    "two of each loop": Op(
+    "two of each loop": Kernel(
         family="matmul",
         loops=tuple(Loop(role, size) for role, size in zip("mmnnkk", (2, 3, 2, 4, 3, 5), strict=True)),
-        lhs=plain("bf16", 0, 4, 1, 5),
-        rhs=plain("bf16", 5, 3, 2, 4),
-        out=plain("f32", 2, 0, 1, 3),
+        operands=(plain("bf16", 0, 4, 1, 5), plain("bf16", 5, 3, 2, 4)),
+        results=(plain("f32", 2, 0, 1, 3),),
     ),
     "strided": parse_op_name("conv_2d_nhwc_hwcf_2x3x4x5x3x2x3_f32", stride=2),
     "nchw": parse_op_name("conv_2d_nchw_fchw_2x3x4x5x2x3x3_f32"),
@@ -89,5 +89,5 @@ def test_a_stale_result_is_a_wrong_one():
 
 
 def test_a_type_without_a_reference_is_named():
-    assert "i4" in why_no_reference(as_record(attrs.evolve(MATMUL, rhs=plain("i4", 2, 1))))
+    assert "i4" in why_no_reference(as_record(attrs.evolve(MATMUL, operands=(MATMUL.lhs, plain("i4", 2, 1)))))
     assert why_no_reference(as_record(MATMUL)) is None

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tilesat.crosscheck.runner import pool
-from tilesat.crosscheck.runner.pool import DeviceError, Runner
+from tilesat.toolchain.runner import pool
+from tilesat.toolchain.runner.pool import DeviceError, Runner
 
 
 @pytest.fixture
@@ -27,7 +27,9 @@ def test_each_failure_is_a_result_and_the_next_module_still_runs(folder, good, l
     broken, large, transposed, fine = good[:4]
     folder.module(broken["key"]).write_bytes(gzip.compress(b"not a module"))
     large["kernel"]["shared_memory_bytes"] = 2**20
-    transposed["op"]["out"]["indices"].reverse()  # the module now computes another op than its record's
+    transposed["op"]["results"][0][
+        "indices"
+    ].reverse()  # the module now computes another op than its record's
     with Runner(folder, lavapipe, jobs=1, timeout=600) as runner:
         seen = outcomes(runner, [broken, large, fine, transposed])
     assert [seen[each["key"]][0] for each in good[:4]] == ["refused", "not run", "wrong result", "works"]

@@ -5,12 +5,13 @@ import attrs
 import pytest
 import z3
 
-from tilesat.encodings.availability import availability, needs
-from tilesat.encodings.terms import assemble
-from tilesat.formats.mlir.module import module_text
+from tilesat.encodings.parts import assemble
+from tilesat.encodings.spirv.common.availability import availability, needs
+from tilesat.formats.mlir.kernels.module import module_text
 from tilesat.formats.op_name import parse_op_name
 from tilesat.solver.check import check
 from tilesat.solver.errors import UnsupportedError
+from tilesat.solver.smt.bridge import to_z3
 from tilesat.targets.builtin import builtin_target, named_target
 from tilesat.targets.flags import compiler_flags
 from tilesat.targets.spirv import with_implied
@@ -27,7 +28,9 @@ def device(minor, *names):
 def problem(types, *targets, cooperative=False):
     op = parse_op_name(f"matmul_64x64x64_{types}")
     targets = [named_target(target) if isinstance(target, str) else target for target in targets]
-    return assemble([], targets, [availability(op, target, cooperative=cooperative) for target in targets])
+    return assemble(
+        op, [], targets, [availability(op, target, cooperative=cooperative) for target in targets]
+    )
 
 
 HALF = ("Float16", "StorageBuffer16BitAccess")
@@ -107,7 +110,7 @@ def test_an_i8_matmul_says_either_way_whether_there_are_dot_products(target, has
 def test_a_core_names_the_capability():
     lacking = problem("i64", "valhall4")
     solver = z3.Solver()
-    solver.add([rule.formula for rule in lacking.rules if rule.binding])
+    solver.add([to_z3(rule.term) for rule in lacking.rules if rule.binding])
     flags = {name: value for name, value in lacking.facts.items() if isinstance(value, bool)}
     assert (
         solver.check([z3.Bool(name) if value else z3.Not(z3.Bool(name)) for name, value in flags.items()])

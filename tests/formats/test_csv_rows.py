@@ -8,10 +8,10 @@ import pytest
 import z3
 
 from tilesat.formats.cells import as_text
-from tilesat.formats.csv_rows import csv_rows
+from tilesat.formats.spaces.csv_rows import csv_rows
 from tilesat.solver.formulas import problem_from_formulas
+from tilesat.solver.listing.space import list_space
 from tilesat.solver.problem import Knob
-from tilesat.solver.space import list_space
 
 x, y = z3.Ints("x y")
 LABELS = ("plain", 'a "b", c', "two\nlines", "", "é", "=1+1", "@SUM(A1)", "-O3", "-1+A1", 0.5, -2)

@@ -1,14 +1,13 @@
 """IREE's constraint ops give the space of IREE's own export of them."""
 
-import random
-
 import pytest
+from properties import examples
 from random_formulas import plain_models, rows
 
-from tilesat.formats.iree_constraints import read_iree_constraints
+from tilesat.formats.spaces.iree_constraints import read_iree_constraints
 from tilesat.solver.check import check
 from tilesat.solver.errors import TilesatError, UnsupportedError
-from tilesat.solver.space import list_space
+from tilesat.solver.listing.space import list_space
 
 DUMP = """func.func @dispatch() {
   %c48 = arith.constant 48 : index
@@ -105,9 +104,11 @@ def test_a_cut_dump_is_never_a_space_with_fewer_rules():
 
 
 def test_damaged_dumps_give_a_space_or_an_error():
-    generator, outcomes = random.Random(0), set()
+    outcomes = set()
     words = DUMP.split(" ")
-    for _ in range(300):
+
+    @examples(300)
+    def damage(generator):
         damaged = words.copy()
         damaged[generator.randrange(len(words))] = generator.choice(words)
         try:
@@ -115,4 +116,6 @@ def test_damaged_dumps_give_a_space_or_an_error():
             outcomes.update(bool(list_space(problem)) for problem in problems.values())
         except TilesatError:
             outcomes.add("error")
+
+    damage()
     assert outcomes >= {True, "error"}

@@ -1,18 +1,17 @@
 """SMT-LIB is read as z3 reads it, and written so that plain z3 finds the same models."""
 
-import random
-
 import attrs
 import pytest
 import z3
+from properties import examples
 from random_formulas import brute_force, plain_models, random_problem, rows
 
 import tilesat
-from tilesat.formats.smtlib import read_smtlib, write_smtlib
+from tilesat.formats.spaces.smtlib import read_smtlib, write_smtlib
 from tilesat.solver.check import check
 from tilesat.solver.errors import TilesatError
 from tilesat.solver.formulas import problem_from_formulas
-from tilesat.solver.space import list_space
+from tilesat.solver.listing.space import list_space
 
 SCRIPT = """; tiles (of a kernel
 (set-logic QF_NIA)
@@ -38,9 +37,9 @@ def listed(text):
     return sorted(rows(list_space(read_smtlib(text, "s.smt2"))))
 
 
-@pytest.mark.parametrize("seed", range(400, 460))
-def test_random_formulas_in_and_out(seed):
-    formulas, box = random_problem(seed)
+@examples(60)
+def test_random_formulas_in_and_out(generator):
+    formulas, box = random_problem(generator)
     expected = sorted(brute_force(formulas, box))
     lines = [f"(declare-const {x} {x.sort()})" for x in box] + [f"(assert {f.sexpr()})" for f in formulas]
     assert listed("\n".join(lines)) == expected
@@ -116,9 +115,11 @@ def test_bad_scripts_are_told_their_place_and_cause(text, cause):
 
 
 def test_damaged_scripts_give_what_z3_reads_or_an_error():
-    generator, read = random.Random(0), 0
+    read = []
     words = SCRIPT[SCRIPT.index("(declare") : SCRIPT.index("(check")].replace(")", " )").split(" ")
-    for _ in range(300):
+
+    @examples(300)
+    def damage(generator):
         damaged = words.copy()
         damaged[generator.randrange(len(words))] = generator.choice(
             [*words, "", "()", "-3", "1.5", "#x1", "é"]
@@ -127,9 +128,11 @@ def test_damaged_scripts_give_what_z3_reads_or_an_error():
         try:
             space = list_space(read_smtlib(text, "s.smt2"))
         except TilesatError:
-            continue
-        read += 1
+            return
+        read.append(True)
         assert sorted(rows(space)) == plain_models(text, [knob.variable for knob in space.problem.knobs]), (
             text
         )
-    assert read > 10
+
+    damage()
+    assert len(read) > 10

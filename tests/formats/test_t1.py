@@ -3,22 +3,23 @@
 import itertools
 import json
 import math
-import random
 from fractions import Fraction
 
 import pytest
 import z3
+from properties import examples
 from random_formulas import rows
 
-from tilesat.formats import quantities
-from tilesat.formats.expression import parse_condition
-from tilesat.formats.t1 import read_t1
-from tilesat.formats.value_list import parse_values
+from tilesat.formats.spaces import quantities
+from tilesat.formats.spaces.expression import parse_condition
+from tilesat.formats.spaces.t1 import read_t1
+from tilesat.formats.spaces.value_list import parse_values
 from tilesat.solver.check import check
 from tilesat.solver.errors import TilesatError
 from tilesat.solver.formulas import problem_from_formulas
+from tilesat.solver.listing.space import list_space
 from tilesat.solver.problem import Knob
-from tilesat.solver.space import list_space
+from tilesat.solver.smt.bridge import to_z3
 
 PARAMETERS = {
     "a": [-7, -2, 0, 1, 3, 49],
@@ -61,8 +62,7 @@ def by_python(parameters, condition):
     return sorted(found)
 
 
-def random_condition(seed):
-    generator = random.Random(seed)
+def random_condition(generator):
 
     def filled(template, depth):
         return template.format(*[number(depth - generator.choice([1, 1, 2])) for _ in range(3)])
@@ -75,13 +75,13 @@ def random_condition(seed):
     return filled(generator.choice(CONDITIONS), 3)
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_random_conditions(seed):
-    condition = random_condition(seed)
+@examples(150)
+def test_random_conditions(generator):
+    condition = random_condition(generator)
     problem = read_t1(t1(PARAMETERS, condition), "t1.json")
     expected = by_python(PARAMETERS, condition)
     assert sorted(rows(list_space(problem))) == expected, condition
-    for values in random.Random(seed).sample(list(itertools.product(*PARAMETERS.values())), 10):
+    for values in generator.sample(list(itertools.product(*PARAMETERS.values())), 10):
         assert (not check(problem, dict(zip(PARAMETERS, values, strict=True))).findings) == (
             values in expected
         )
@@ -167,9 +167,11 @@ def test_bad_files_are_told_their_place_and_cause(text, cause):
 
 
 def test_damaged_conditions_give_a_space_or_an_error():
-    generator, outcomes = random.Random(0), set()
-    for seed in range(300):
-        text = list(random_condition(seed))
+    outcomes = set()
+
+    @examples(300)
+    def damage(generator):
+        text = list(random_condition(generator))
         text[generator.randrange(len(text))] = generator.choice(
             ["", "s", ",", "<<", "[0]", "'", "~", "1e999"]
         )
@@ -177,6 +179,8 @@ def test_damaged_conditions_give_a_space_or_an_error():
             outcomes.add(bool(list_space(read_t1(t1(PARAMETERS, "".join(text)), "t1.json"))))
         except TilesatError:
             outcomes.add("error")
+
+    damage()
     assert outcomes == {True, False, "error"}
 
 
@@ -195,7 +199,7 @@ def test_damaged_conditions_give_a_space_or_an_error():
 def test_where_divides_exactly_as_its_knobs_have_no_lists(condition):
     a, b = z3.Ints("a b")
     formula = parse_condition(condition, [Knob("a"), Knob("b")], {})
-    space = list_space(problem_from_formulas([a >= -6, a <= 6, b >= -4, b <= 4, formula]))
+    space = list_space(problem_from_formulas([a >= -6, a <= 6, b >= -4, b <= 4, to_z3(formula)]))
     parameters = {"a": list(map(Fraction, range(-6, 7))), "b": range(-4, 5)}
     assert sorted(rows(space)) == by_python(parameters, condition)
 

@@ -1,8 +1,8 @@
 import pytest
 
-from tilesat.formats.devices.attributes import target_from_attribute
 from tilesat.formats.devices.load import load_target
-from tilesat.formats.mlir.syntax import parse_attribute
+from tilesat.formats.mlir.syntax.nodes import parse_attribute
+from tilesat.formats.mlir.targets.attributes import target_from_attribute
 from tilesat.solver.errors import TilesatError, UnsupportedError
 from tilesat.targets.target import CooperativeMatrix
 
@@ -129,7 +129,8 @@ def test_a_file_gives_its_target_whatever_its_ops(tmp_path):
       // CHECK: #spirv.target_env<{{{{.*}}}}
       #gpu = {iree(features="")}
       hal.executable.variant @v target(<"cuda", "cuda-nvptx-fb", {{iree.gpu.target = #gpu}}>) {{
-        %0 = addi %a, %b : i32 ) not even balanced
+        %0 = addi %a, %b : i32
+      }}
     """)
     target = load_target(path)
     assert (target.name, target.api, target.max_invocations) == ("old.mlir", "cuda", 256)

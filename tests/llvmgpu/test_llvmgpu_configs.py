@@ -3,9 +3,9 @@
 import attrs
 import pytest
 
-from tilesat.encodings.op import Epilogue, Loop
+from tilesat.encodings.kernels.kernel import Fused, Loop
 from tilesat.encodings.verdict import Verdict, encoding_of, judge
-from tilesat.formats.mlir.config import parse_compilation_info
+from tilesat.formats.mlir.configs.config import parse_compilation_info
 from tilesat.formats.op_name import parse_op_name
 from tilesat.targets.builtin import builtin_target
 
@@ -204,14 +204,14 @@ def test_shared_memory_of_the_result(given, op, accumulates, expected):
 
 
 def test_an_accumulator_with_a_consumer_stays_out_of_shared_memory():
-    consumer = Epilogue((), parse_op_name(OP).out, ("arith.maximumf",))
+    consumer = Fused((), parse_op_name(OP).results, ("arith.maximumf",))
     assert judged(fuse(reduction=[0, 0, 2]), accumulates=True, epilogue=consumer).shared_memory_bytes == 8_960
 
 
 def test_the_intrinsic_lies_along_the_last_loop_of_each_role():
     op = parse_op_name("batch_matmul_4x256x512x128_f16xf16xf32")
     two_ms = attrs.evolve(op.rhs, indices=op.rhs.indices[1:])
-    op = attrs.evolve(op, loops=(Loop("m", 4), *op.loops[1:]), rhs=two_ms, dispatched=True)
+    op = attrs.evolve(op, loops=(Loop("m", 4), *op.loops[1:]), operands=(op.lhs, two_ms), dispatched=True)
     targets = (builtin_target("gfx942@hip"),)
     inner = fuse(workgroup=[2, 32, 64, 0], subgroup=[1, 2, 2, 0], reduction=[0, 0, 0, 4])
     outer = fuse(workgroup=[4, 8, 64, 0], subgroup=[1, 1, 4, 0], reduction=[0, 0, 0, 4])
@@ -257,6 +257,6 @@ def test_loops_that_iree_would_reorder_are_not_modelled():
         for operand, loops in ((op.lhs, (0, 1)), (op.rhs, (1, 2)), (op.out, (0, 2)))
     )
     given = fuse(workgroup=[64, 0, 64], reduction=[0, 4, 0], subgroup=[2, 0, 2])
-    judgement = judged(given, loops=(m, k, n), lhs=lhs, rhs=rhs, out=out)
+    judgement = judged(given, loops=(m, k, n), operands=(lhs, rhs), results=(out,))
     assert judgement.verdict is Verdict.UNSUPPORTED
-    assert "put the reduction loops last" in judgement.reason
+    assert "move its reduction loops" in judgement.reason

@@ -5,13 +5,13 @@ import random
 import attrs
 import pytest
 
-from tilesat.encodings.llvmgpu.intrinsics import INTRINSICS
+from tilesat.encodings.llvmgpu.matrix.intrinsics import INTRINSICS
 from tilesat.encodings.pipelines import encode
 from tilesat.encodings.verdict import Verdict, judge, judge_values
-from tilesat.formats.mlir.config import compilation_info, parse_compilation_info
+from tilesat.formats.mlir.configs.config import compilation_info, parse_compilation_info
 from tilesat.formats.op_name import parse_op_name
 from tilesat.solver.check import complete
-from tilesat.solver.space import list_space
+from tilesat.solver.listing.space import list_space
 from tilesat.targets.builtin import builtin_target
 
 

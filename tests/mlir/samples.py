@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tilesat.formats.mlir.document import read_mlir
+from tilesat.formats.mlir.documents.document import read_mlir
 
 DATA = Path(__file__).parent / "data"
 PROGRAM, DUMP, SPEC = ((DATA / f"{name}.mlir").read_text() for name in ("program", "dump", "spec"))

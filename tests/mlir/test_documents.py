@@ -6,9 +6,9 @@ import pytest
 from command import records, tilesat_command
 from mlir.samples import DUMP, PROGRAM, SPEC, edited, entries, entry, info
 
-from tilesat.formats.mlir import grammars
-from tilesat.formats.mlir.config import compilation_info
-from tilesat.formats.mlir.source import MAX_NESTING
+from tilesat.formats.mlir.configs.config import compilation_info
+from tilesat.formats.mlir.syntax import grammars
+from tilesat.formats.mlir.syntax.source import MAX_NESTING
 from tilesat.solver.errors import TilesatError
 
 TOKEN = re.compile(r'"[^"\n]*"|tensor<[^<>]*>|[#!%@^]?[\w$.]+(?:\+\d+)?|->|\S')
@@ -52,7 +52,7 @@ def test_a_copy_of_the_config_on_a_fill_gets_no_entry():
 def test_a_fused_op_with_another_config_is_unsupported():
     other = "linalg.fill {lowering_config = #iree_codegen.lowering_config<tile_sizes = [[8, 8]]>}"
     text = edited(DUMP, "linalg.fill {lowering_config = #config}", other)
-    assert "different configs" in entries(text)[0].unsupported
+    assert "different configs" in entries(text)[0].unread_config
 
 
 def test_each_part_of_a_split_file_has_its_own_aliases():

@@ -3,10 +3,11 @@
 import pytest
 from mlir.samples import FILL, MATMUL, edited, entries, entry, function, generic
 
-from tilesat.encodings.op import Operand
-from tilesat.formats.mlir.module import module_text
+from tilesat.encodings.kernels.kernel import Operand
+from tilesat.encodings.kernels.rewrites import as_tiled
+from tilesat.formats.mlir.kernels.module import module_text
 from tilesat.formats.op_name import parse_op_name
-from tilesat.solver.errors import TilesatError
+from tilesat.solver.errors import TilesatError, UnsupportedError
 
 M, N = ((0, 1),), ((1, 1),)
 WHOLE = "64x128xf32"
@@ -74,8 +75,9 @@ def test_a_tensor_has_one_rank():
 
 def test_a_padded_result_may_keep_loops_apart():
     text = module_text(parse_op_name("conv_2d_nhwc_hwcf_1x8x8x16x1x1x4_f32"))
-    assert entry(text).op
-    assert "merges its loops" in entry(edited(text, "return", "%padded = tensor.pad")).unsupported
+    assert len(as_tiled(entry(text).op, "vulkan").kernel.loops) == 3
+    with pytest.raises(UnsupportedError, match="merges its loops"):
+        as_tiled(entry(edited(text, "return", "%padded = tensor.pad")).op, "vulkan")
 
 
 def test_a_result_with_another_use_ends_the_kernel():
@@ -83,47 +85,40 @@ def test_a_result_with_another_use_ends_the_kernel():
     assert after_matmul(*lines).op.epilogue.body == ("arith.addf",)
 
 
-@pytest.mark.parametrize(
-    ("lines", "cause"),
-    [
-        ([FILL, MATMUL, BIAS, elementwise("%r", "%sum", body=EXP)], "more than one elementwise result"),
-        ([FILL, MATMUL, edited(MATMUL, "%sum", "%again")], "a second reduction"),
-        (
-            [generic("%lhs", "i,k", [("%x", "i,k", "64x32xf32")], ("%e", "i,k", "64x32xf32"), EXP), MATMUL],
-            "a fused producer",
-        ),
-        (["%lhs = tensor.pad %x low[1, 0] high[1, 0] : tensor<62x32xf32>", MATMUL], "tensor.pad"),
-        ([MATMUL, elementwise("%r", "%sum", body="%y = tensor.extract %t[] : tensor<f32>")], "elementwise"),
-    ],
-)
-def test_a_dispatch_with_more_in_it_is_not_read_as_a_bare_matmul(lines, cause):
-    found = entry(function(*lines, dispatch=True))
-    assert found.op is None
-    assert cause in found.unsupported
+def test_a_dispatch_is_read_with_all_that_it_holds():
+    def kernel(*lines):
+        return entry(function(*lines, dispatch=True)).op
+
+    assert len(kernel(FILL, MATMUL, BIAS, elementwise("%r", "%sum", body=EXP)).stored) == 2
+    assert len(kernel(FILL, MATMUL, edited(MATMUL, "%sum", "%again")).reductions) == 1
+    producer = generic("%lhs", "i,k", [("%x", "k,i", "32x64xf32")], ("%e", "i,k", "64x32xf32"), EXP)
+    fused = kernel(producer, MATMUL)
+    assert (fused.sources(fused.lhs)[0].loops, fused.producers[0].body) == ((2, 0), ("math.exp",))
+    padded = kernel("%lhs = tensor.pad %x low[1, 0] high[1, 0] : tensor<62x32xf32>", MATMUL)
+    assert [each.description[:10] for each in padded.neighbours] == ["tensor.pad"]
 
 
 @pytest.mark.parametrize(
     "lines",
     [
         [
-            "%rhs = linalg.transpose ins(%w : tensor<128x32xf32>) outs(%e : tensor<32x128xf32>) "
-            "permutation = [1, 0]",
+            (
+                "%rhs = linalg.broadcast ins(%w : tensor<128xf32>) outs(%e : tensor<32x128xf32>) "
+                "dimensions = [0]"
+            ),
             MATMUL,
         ],
-        [
-            f"%init = linalg.broadcast ins(%v : tensor<128xf32>) outs(%e : tensor<{WHOLE}>) dimensions = [0]",
-            MATMUL,
-        ],
-        [MATMUL, edited(MATMUL, "%sum", "%up"), elementwise("%r", "%sum", "%up")],
         [
             MATMUL,
             "%flat = tensor.collapse_shape %sum [[0, 1]]",
             generic("%r", "i", [("%flat", "i", "8192xf32")], ("%e", "i", "8192xf32"), EXP),
         ],
     ],
-    ids=["transposed input", "computed init", "gated unit", "reshaped result"],
+    ids=["broadcast input", "reshaped result"],
 )
 def test_what_only_the_compiler_can_settle_asks_for_the_dump(lines):
     found = entries(function(*lines))
     assert found
-    assert all(each.op is None and "the dump" in each.unsupported for each in found)
+    for each in found:
+        with pytest.raises(UnsupportedError, match="the dump"):
+            as_tiled(each.op, "vulkan")

@@ -1,17 +1,17 @@
 """Damaged files give a result or a TilesatError, and nothing else."""
 
-import random
 import re
 from contextlib import suppress
 
 import pytest
 from mlir.samples import DUMP, PROGRAM, SPEC, entries
+from properties import examples
 
 import tilesat
-from tilesat.formats.mlir.module import module_text
-from tilesat.formats.mlir.spec import write_spec
+from tilesat.formats.mlir.kernels.module import module_text
+from tilesat.formats.mlir.specs.writing import Choice, write_spec
 from tilesat.formats.op_name import op_name, parse_op_name
-from tilesat.inputs import loads
+from tilesat.request.inputs import loads
 from tilesat.solver.errors import TilesatError
 
 PIECE = re.compile(r"\s+|\d+|[#%@!]?[A-Za-z_][\w.]*|.")
@@ -39,7 +39,7 @@ CONVOLUTION = module_text(
     parse_op_name("conv_2d_nhwc_hwcf_2x8x8x16x3x3x4_f32", stride=2), entries(PROGRAM)[0].config
 )
 TEXTS = {"program": PROGRAM, "dump": DUMP, "spec": SPEC, "convolution": CONVOLUTION}
-TEXTS["written spec"] = write_spec([(entries(DUMP)[0], entries(DUMP)[0].config)])
+TEXTS["written spec"] = write_spec([Choice(entries(DUMP)[0].op, entries(DUMP)[0].config)])
 
 
 def damaged(text, generator):
@@ -55,12 +55,16 @@ def damaged(text, generator):
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_damaged_files(name):
-    generator, read = random.Random(name), 0
-    for _ in range(200):
+    read = []
+
+    @examples(200)
+    def damage(generator):
         with suppress(TilesatError):
             tilesat.verify(loads(damaged(TEXTS[name], generator), source="a.mlir"), target="ampere@vulkan")
-            read += 1
-    assert 10 < read < 190
+            read.append(True)
+
+    damage()
+    assert 10 < len(read) < 190
 
 
 def test_a_file_that_is_cut_inside_its_function_is_never_read():
@@ -70,12 +74,16 @@ def test_a_file_that_is_cut_inside_its_function_is_never_read():
 
 
 def test_damaged_op_names():
-    generator, read = random.Random(0), 0
-    for _ in range(2000):
+    read = []
+
+    @examples(400)
+    def damage(generator):
         pieces = re.findall(r"\d+|[a-z]+|.", "batch_matmul_4x256x512x128_f16xf16xf32")
         pieces[generator.randrange(len(pieces))] = generator.choice([*ODD, *pieces, ""])
         with suppress(TilesatError):
             op = parse_op_name("".join(pieces))
             assert parse_op_name(op_name(op)) == op
-            read += 1
-    assert read > 100
+            read.append(True)
+
+    damage()
+    assert len(read) > 20

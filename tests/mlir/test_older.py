@@ -3,7 +3,7 @@
 import pytest
 from mlir.samples import MATMUL, edited, entry, function, info
 
-from tilesat.formats.mlir.config import compilation_info, parse_compilation_info
+from tilesat.formats.mlir.configs.config import compilation_info, parse_compilation_info
 
 TILES = "#iree_codegen.lowering_config<tile_sizes = [[64, 64, 16]]>"
 MFMA = "#iree_gpu.mma_layout<MFMA_F32_16x16x16_F16>"

@@ -3,8 +3,8 @@
 import pytest
 from mlir.samples import FILL, MATMUL, MULTIPLY_ADD, edited, entries, entry, function, generic
 
-from tilesat.formats.mlir.layouts import LAYOUTS
-from tilesat.formats.mlir.module import module_text
+from tilesat.encodings.kernels.layouts import LAYOUTS
+from tilesat.formats.mlir.kernels.module import module_text
 from tilesat.formats.op_name import looks_like_op_name, op_name, parse_op_name
 from tilesat.solver.errors import TilesatError, UnsupportedError
 
@@ -58,7 +58,7 @@ def test_signed_extensions_are_part_of_a_matmul():
     body += "%y = arith.addi %p, %out : i32"
     operands = ("i,k", "2x4xi8"), ("k,j", "4x3xi8"), ("i,j", "2x3xi32")
     assert op_name(contraction("i,j,k", *operands, body).op) == "matmul_2x3x4_i8xi8xi32"
-    assert "extui" in contraction("i,j,k", *operands, body.replace("extsi", "extui")).unsupported
+    assert contraction("i,j,k", *operands, body.replace("extsi", "extui")).op.family == "reduction"
 
 
 @pytest.mark.parametrize(
@@ -74,18 +74,14 @@ def test_signed_extensions_are_part_of_a_matmul():
 )
 def test_another_body_is_no_matmul(body):
     found = contraction("i,j,k", ("i,k", "2x4xf32"), ("k,j", "4x3xf32"), ("i,j", "2x3xf32"), body)
-    assert found.op is None
-    assert "multiply-accumulate" in found.unsupported
+    assert (found.op.family, found.op.contractions) == ("reduction", ())
 
 
 @pytest.mark.parametrize(
     ("lhs", "cause"),
     [
-        (("i,k", "?x4xf32"), "dynamic"),
         (("i floordiv 2,k", "1x4xf32"), "indexing map"),
         (("i+1,k", "3x4xf32"), "indexing map"),
-        (("k,k", "4x4xf32"), "twice"),
-        (("k", "4xf32"), "only one operand"),
     ],
 )
 def test_other_indexing_is_unsupported(lhs, cause):
@@ -100,7 +96,6 @@ def test_other_indexing_is_unsupported(lhs, cause):
         ("linalg.matmul", "linalg.quantized_matmul", "linalg.quantized_matmul is not modelled"),
         ("matmul", "matmul {cast = #linalg.type_fn<cast_unsigned>}", "unsigned"),
         ("64x32xf32", "64x32xf32, #iree_encoding.testing<>", "encoding"),
-        ("64x32xf32", "64x32xf64", "from f64 to f32"),
         ("xf32", "xcomplex<f32>", "complex<f32>"),
     ],
 )
@@ -111,7 +106,7 @@ def test_relatives_of_a_matmul_are_unsupported(old, new, cause):
 def test_the_limit_on_dimensions_spares_other_dispatches():
     flat = ("i", f"{2**32}xf32")
     line = generic("%r", "i", [("%x", *flat)], ("%e", *flat), "%y = math.exp %a : f32")
-    assert "elementwise" in entry(function(line, dispatch=True)).unsupported
+    assert "larger than the limit" in entry(function(line, dispatch=True)).unsupported
 
 
 def test_shapes_that_disagree_are_bad_input():
@@ -166,3 +161,8 @@ def test_a_bad_name_says_what_is_wrong(name, error, cause):
     with pytest.raises(TilesatError, match=cause) as raised:
         parse_op_name(name)
     assert raised.type is error
+
+
+@pytest.mark.parametrize("lhs", [("k,k", "4x4xf32"), ("k", "4xf32"), ("i,k", "2x4xf64")])
+def test_what_is_almost_a_matmul_is_a_plain_reduction(lhs):
+    assert contraction("i,j,k", lhs, ("k,j", "4x3xf32"), ("i,j", "2x3xf32")).op.family == "reduction"

@@ -4,9 +4,9 @@ import pytest
 from command import tilesat_command
 from mlir.samples import DUMP, PROGRAM, SPEC, edited, entries, info
 
-from tilesat.formats.mlir.config import compilation_info, parse_compilation_info
-from tilesat.formats.mlir.document import read_mlir
-from tilesat.formats.mlir.rewrite import replace_configs
+from tilesat.formats.mlir.configs.config import compilation_info, parse_compilation_info
+from tilesat.formats.mlir.documents.document import read_mlir
+from tilesat.formats.mlir.documents.rewrite import replace_configs
 
 TWO = PROGRAM + edited(PROGRAM[PROGRAM.index("func.func") :], "@first", "@second")
 

@@ -5,8 +5,10 @@ import pytest
 from command import records, tilesat_command
 from mlir.samples import DATA, DUMP, PROGRAM, SPEC, edited, entries, entry, info
 
-from tilesat.formats.mlir.config import parse_compilation_info
-from tilesat.formats.mlir.spec import dispatched_op, write_spec
+from tilesat.encodings.kernels.rewrites import as_tiled
+from tilesat.formats.mlir.configs.config import parse_compilation_info
+from tilesat.formats.mlir.kernels.module import module_text
+from tilesat.formats.mlir.specs.writing import Choice, write_spec
 from tilesat.formats.op_name import op_name, parse_op_name
 from tilesat.solver.errors import TilesatError
 
@@ -85,31 +87,33 @@ def test_a_sequence_that_includes_itself_is_bad_input():
     ],
 )
 def test_a_written_spec_matches_the_op_as_iree_folds_it(name, stride, seen):
-    op = dispatched_op(parse_op_name(name, stride=stride))
-    found = entry(write_spec([(op, CONFIG)]))
+    op = as_tiled(parse_op_name(name, stride=stride), "vulkan").kernel
+    found = entry(write_spec([Choice(op, CONFIG)]))
     assert op_name(op) == seen
     assert (found.op, found.config) == (op, CONFIG)
 
 
 def test_a_written_spec_keeps_what_surrounds_its_op():
     op = attrs.evolve(entries(DUMP)[0].op, accumulates=True)
-    text = write_spec([(op, CONFIG)])
+    text = write_spec([Choice(op, CONFIG)])
     assert op.epilogue
     assert entry(text).op == op
     with pytest.raises(TilesatError, match="does not fit the op"):
         entries(edited(text, "types = [f32]", "types = [f32, f32]"))
 
 
-def test_a_config_for_loops_that_iree_folds_is_refused():
-    with pytest.raises(TilesatError, match="Start from the dump"):
-        write_spec([(parse_op_name("conv_2d_nhwc_hwcf_1x8x8x16x3x3x4_f32"), CONFIG)])
+def test_a_repair_for_loops_that_iree_folds_is_refused():
+    text = module_text(parse_op_name("conv_2d_nhwc_hwcf_1x8x8x16x3x3x4_f32"), CONFIG)
+    text = text.replace("MatmulPromoteVectorize", "BaseVectorize")
+    result = tilesat_command("explain", "-", "--target", "rdna3@vulkan", "--format", "spec", stdin=text)
+    assert (result.exit_code, "before it reads a spec" in result.stderr) == (2, True)
 
 
 def test_one_shape_cannot_have_two_configs():
     op = parse_op_name("matmul_64x64x64_f32")
-    assert len(entries(write_spec([(op, CONFIG), (op, CONFIG)]))) == 1
+    assert len(entries(write_spec([Choice(op, CONFIG), Choice(op, CONFIG)]))) == 1
     with pytest.raises(TilesatError, match="one config for a shape"):
-        write_spec([(op, CONFIG), (op, parse_compilation_info(info(8)))])
+        write_spec([Choice(op, CONFIG), Choice(op, parse_compilation_info(info(8)))])
 
 
 def test_a_users_names_reach_neither_a_spec_nor_a_file_name(tmp_path):

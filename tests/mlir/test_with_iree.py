@@ -1,5 +1,6 @@
 """The compiler's own dumps, and what it makes of the specs and modules that tilesat writes."""
 
+import re
 import runpy
 import subprocess
 
@@ -8,9 +9,11 @@ import pytest
 from command import ROOT, records, tilesat_command
 from mlir.samples import PROGRAM, edited, entries, entry
 
-from tilesat.crosscheck.compiler import find_compiler
-from tilesat.formats.mlir.config import compilation_info
-from tilesat.formats.mlir.spec import APPLIED, dispatched_op
+from tilesat.encodings.kernels.rewrites import as_tiled
+from tilesat.formats.mlir.configs.config import compilation_info
+from tilesat.formats.mlir.specs.writing import APPLIED
+from tilesat.solver.errors import UnsupportedError
+from tilesat.toolchain.compiler import find_compiler
 
 pytest.importorskip("iree.compiler")
 
@@ -24,7 +27,7 @@ LAYERS = runpy.run_path(str(ROOT / "benchmarks/layers.py"))
 
 
 def layers(*names):
-    return LAYERS["program"]({name: LAYERS["LAYERS"][name] for name in names})
+    return LAYERS["program"]({name: LAYERS["LAYERS"][name] for name in names or LAYERS["LAYERS"]})
 
 
 def dump(text, target, *flags):
@@ -36,7 +39,7 @@ def dump(text, target, *flags):
 def with_spec(text, target, path, flag="transform-dialect-library"):
     dumped = dump(text, target, f"--iree-codegen-{flag}={path}")
     assert APPLIED in dumped
-    (found,) = [each for each in entries(dumped) if each.op]
+    (found,) = [each for each in entries(dumped) if each.op.contractions]
     return found
 
 
@@ -47,20 +50,32 @@ def sampled_spec(path, source, *options, stdin=None):
 
 
 def bare(op):
-    """IREE reorders and simplifies the scalar ops of an epilogue."""
-    return attrs.evolve(op, epilogue=op.epilogue and attrs.evolve(op.epilogue, body=()))
+    """IREE reorders and simplifies the scalar ops of an epilogue, and the order of its inputs with them."""
+    unit = [((at, 1),) for at, loop in enumerate(op.loops) if loop.size == 1]
+    inputs = op.epilogue.inputs if op.epilogue else ()
+    inputs = tuple(sorted((each.element, *(i for i in each.indices if i not in unit)) for each in inputs))
+    return attrs.evolve(op, epilogue=op.epilogue and attrs.evolve(op.epilogue, inputs=inputs, body=()))
 
 
 @pytest.mark.parametrize("target", ["ampere@vulkan", "gfx942@hip"])
-def test_a_program_is_read_as_the_compiler_will_dispatch_it(target):
-    names = ["swish", "mlp_up", "context_merged", "conv_stride_2", "shortcut", "nchw_1x1", "depthwise"]
-    text = layers(*names)
-    dispatched = {
-        each.name.partition("_dispatch")[0]: each for each in entries(dump(text, target)) if each.op
-    }
-    assert {each.name: bare(dispatched_op(each)) for each in entries(text)} == {
-        name: bare(dispatched[name].op) for name in names
-    }
+def test_each_layer_is_rewritten_as_the_compiler_will_dispatch_it(target):
+    text = layers()
+    dispatched = {}
+    for each in entries(dump(text, target)):
+        if each.op.contractions:
+            dispatched.setdefault(re.split("_dispatch", each.name)[0], []).append(bare(each.op))
+    foreseen, refused = {}, set()
+    for each in entries(text):
+        try:
+            foreseen[each.name] = [bare(as_tiled(each.op, target.partition("@")[2]).kernel)]
+        except UnsupportedError as error:
+            assert "the dump" in str(error)
+            refused.add(each.name)
+    # IREE compiles two layers that are alike once, under the first one's name.
+    every = [op for ops in dispatched.values() for op in ops]
+    assert {name: ops for name, ops in foreseen.items() if ops[0] not in dispatched.get(name, ops)} == {}
+    assert all(op in every for (op,) in foreseen.values())
+    assert refused == {"split_heads"}  # where IREE moves a reshape is left to the dump
 
 
 def test_every_form_of_a_dump_is_read_alike(tmp_path):

@@ -2,21 +2,23 @@
 
 import itertools
 import math
-import random
+from contextlib import contextmanager, nullcontext
 
 import attrs
 import pytest
 import z3
+from properties import examples
 from random_formulas import brute_force, random_problem, rows, tiling_problem
 
-from tilesat.solver import engines, factor, groups, join, narrowing, plan, rehearsal, vector
-from tilesat.solver.access import Deadline
 from tilesat.solver.check import check
-from tilesat.solver.counting import count_within, has_config
 from tilesat.solver.errors import TilesatError, UndecidedError
 from tilesat.solver.formulas import problem_from_formulas
+from tilesat.solver.listing import engines, factor, groups, join, narrowing, plan, sampled_plan
+from tilesat.solver.listing.counting import count_within, has_config
+from tilesat.solver.listing.space import list_space
 from tilesat.solver.problem import Kind, Knob
-from tilesat.solver.space import list_space
+from tilesat.solver.smt.access import Deadline
+from tilesat.solver.terms import vector
 
 x, y, z, h = z3.Ints("x y z h")
 p, q = z3.Bools("p q")
@@ -30,9 +32,11 @@ def listed(formulas, knobs=None, **options):
     return list_space(problem_from_formulas(formulas, knobs), **options)
 
 
-def as_if_large(monkeypatch):
+@contextmanager
+def as_if_large():
     """Lowers every threshold, so that a small problem takes the paths of a large one."""
-    for module in (join, engines, factor, rehearsal):
+    monkeypatch = pytest.MonkeyPatch()
+    for module in (join, engines, factor, sampled_plan):
         monkeypatch.setattr(module, "SLICE", 512)
     monkeypatch.setattr(join, "_LARGE", 40)
     monkeypatch.setattr(join, "_TINY", 0)
@@ -42,12 +46,16 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr(plan, "_WIDE", 2)
     monkeypatch.setattr(narrowing, "_FEW", 1)
     monkeypatch.setattr(narrowing, "_SIEVED", 16)
-    monkeypatch.setattr(rehearsal, "WORTH_REHEARSING", 0)
+    monkeypatch.setattr(sampled_plan, "WORTH_SAMPLING", 0)
+    try:
+        yield
+    finally:
+        monkeypatch.undo()
 
 
-@pytest.mark.parametrize("seed", range(120))
-def test_random_formulas(seed, monkeypatch):
-    formulas, box = random_problem(seed)
+@examples(120)
+def test_random_formulas(generator):
+    formulas, box = random_problem(generator)
     expected = brute_force(formulas, box)
     problem = problem_from_formulas(formulas, box)
     found = rows(list_space(problem))
@@ -56,31 +64,32 @@ def test_random_formulas(seed, monkeypatch):
     assert has_config(problem, Deadline()) == bool(expected)
     assert count_within(problem, Deadline()) == (len(expected), True)
     points = list(itertools.product(*box.values()))
-    for point in random.Random(seed).sample(points, min(len(points), 8)):
+    for point in generator.sample(points, min(len(points), 8)):
         findings = check(problem, dict(zip(map(str, box), point, strict=True))).findings
         assert (not findings) == (point in expected)
-    as_if_large(monkeypatch)
-    assert sorted(rows(list_space(problem))) == sorted(expected)
+    with as_if_large():
+        assert sorted(rows(list_space(problem))) == sorted(expected)
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_random_tiling_rules(seed, monkeypatch):
-    formulas, box, expected = tiling_problem(seed)
+@examples(100)
+def test_random_tiling_rules(generator):
+    formulas, box, expected = tiling_problem(generator)
     problem = problem_from_formulas(formulas, box)
-    for _ in range(2):
-        space = list_space(problem)
-        array = space.to_numpy()
+    for size in (nullcontext(), as_if_large()):
+        with size:
+            space = list_space(problem)
+            array = space.to_numpy()
+            places = generator.sample(range(len(space)), min(len(space), 5))
+            taken = space.take(places)
         assert len(array) == len(expected)
         assert set(map(tuple, array.tolist())) == expected
-        places = random.Random(seed).sample(range(len(space)), min(len(space), 5))
-        assert [list(config.values()) for config in space.take(places)] == array[places].tolist()
+        assert [list(config.values()) for config in taken] == array[places].tolist()
         assert not space.notices
-        as_if_large(monkeypatch)
 
 
-@pytest.mark.parametrize("seed", range(200, 240))
-def test_helper_variables_are_projected_away(seed):
-    formulas, box = random_problem(seed)
+@examples(40)
+def test_helper_variables_are_projected_away(generator):
+    formulas, box = random_problem(generator)
     expected = sorted({model[:1] for model in brute_force(formulas, box)})
     assert rows(listed(formulas, [x])) == rows(listed(formulas, [x], engine="z3")) == expected
 

@@ -2,21 +2,22 @@
 
 import itertools
 import math
-import random
 from fractions import Fraction
 
 import pytest
 import z3
+from properties import examples
 from random_formulas import brute_force, random_problem
 
-from tilesat.solver.cores import conflicts
-from tilesat.solver.diagnosis import gains
+from tilesat.solver.explanation.cores import conflicts
+from tilesat.solver.explanation.gains import gains
+from tilesat.solver.explanation.marco import marco
+from tilesat.solver.explanation.nearest import nearest
+from tilesat.solver.explanation.quickxplain import quickxplain
 from tilesat.solver.formulas import problem_from_formulas
-from tilesat.solver.marco import marco
-from tilesat.solver.nearest import nearest
+from tilesat.solver.listing.space import list_space
 from tilesat.solver.problem import Gain
-from tilesat.solver.quickxplain import quickxplain
-from tilesat.solver.space import list_space
+from tilesat.solver.smt.bridge import to_z3
 
 
 def subsets(items):
@@ -28,9 +29,8 @@ def naive_conflicts(items, holds):
     return {subset for subset in failing if not any(subset - {item} in failing for item in subset)}
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_marco_finds_each_minimal_conflict_once(seed):
-    generator = random.Random(seed)
+@examples(200)
+def test_marco_finds_each_minimal_conflict_once(generator):
     items = list(range(generator.randint(1, 8)))
     planted = [
         frozenset(generator.sample(items, generator.randint(1, min(4, len(items)))))
@@ -48,9 +48,8 @@ def test_marco_finds_each_minimal_conflict_once(seed):
         assert quickxplain(items, holds) in expected
 
 
-def case(seed):
-    formulas, box = random_problem(seed)
-    generator = random.Random(seed)
+def case(generator):
+    formulas, box = random_problem(generator)
     point = {str(variable): generator.choice(list(values)) for variable, values in box.items()}
     return problem_from_formulas(formulas, list(box)), formulas, box, point
 
@@ -70,12 +69,11 @@ def plain(problem, point):
     """Satisfiability of rules and knob names, by a fresh solver each time."""
     variables = {knob.name: knob.variable for knob in problem.knobs}
     return lambda items: satisfiable(
-        *[variables[item] == point[item] if isinstance(item, str) else item.formula for item in items]
+        *[variables[item] == point[item] if isinstance(item, str) else to_z3(item.term) for item in items]
     )
 
 
-def linear(seed):
-    generator = random.Random(seed)
+def linear(generator):
     variables = z3.Ints("a b c d")
 
     def atom():
@@ -88,9 +86,9 @@ def linear(seed):
     return problem_from_formulas(formulas, variables), point
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_a_configs_cores_are_all_the_minimal_ones_of_each_broken_rule(seed):
-    problem, point = linear(seed)
+@examples(30)
+def test_a_configs_cores_are_all_the_minimal_ones_of_each_broken_rule(generator):
+    problem, point = linear(generator)
     holds = plain(problem, point)
     expected = {
         subset
@@ -100,9 +98,9 @@ def test_a_configs_cores_are_all_the_minimal_ones_of_each_broken_rule(seed):
     assert {frozenset((*c.rules, *c.given)) for c in conflicts(problem, point).found} == expected
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_cores_are_unsatisfiable_and_minimal_for_whole_and_partial_configs(seed):
-    problem, formulas, box, point = case(seed)
+@examples(60)
+def test_cores_are_unsatisfiable_and_minimal_for_whole_and_partial_configs(generator):
+    problem, formulas, box, point = case(generator)
     models = brute_force(formulas, box)
     names = list(point)
     for given in (names, names[:1], []):
@@ -138,9 +136,8 @@ def naive_distance(a, b):
     return len(ratios), math.prod(ratios)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_no_valid_config_is_nearer_than_the_one_offered(seed):
-    generator = random.Random(seed)
+@examples(40)
+def test_no_valid_config_is_nearer_than_the_one_offered(generator):
     a, b, c, d = variables = z3.Ints("a b c d")
     budget, step, floor = generator.randint(4, 40), generator.randint(2, 5), generator.randint(1, 9)
     bounds = [z3.And(v >= 1, v <= 9) for v in variables]
@@ -156,9 +153,9 @@ def test_no_valid_config_is_nearer_than_the_one_offered(seed):
     assert naive_distance(found.values(), wanted) == min(naive_distance(point, wanted) for point in valid)
 
 
-@pytest.mark.parametrize("seed", range(80))
-def test_the_nearest_config_has_the_fewest_changes_under_any_formulas(seed):
-    problem, formulas, box, point = case(seed)
+@examples(80)
+def test_the_nearest_config_has_the_fewest_changes_under_any_formulas(generator):
+    problem, formulas, box, point = case(generator)
     models = brute_force(formulas, box)
     changes = {model: sum(a != b for a, b in zip(model, point.values(), strict=True)) for model in models}
     best = nearest(problem, point)

@@ -1,7 +1,6 @@
 """On random small ops and targets, the engines, brute force and `verify` agree, and cores are minimal."""
 
 import operator
-import random
 import re
 
 import attrs
@@ -9,13 +8,16 @@ import numpy as np
 import pytest
 import z3
 from command import tilesat_command
+from hypothesis import assume
+from properties import examples
 from random_formulas import satisfiable
 
 import tilesat
 from tilesat.encodings.pipelines import encode
 from tilesat.formats.op_name import parse_op_name
-from tilesat.solver.cores import conflicts
-from tilesat.solver.oracle import is_range
+from tilesat.solver.explanation.cores import conflicts
+from tilesat.solver.explanation.oracle import is_range
+from tilesat.solver.smt.bridge import to_z3
 
 # A pipeline, devices that it runs on, and ops with sizes to fill in.
 CASES = [
@@ -29,16 +31,15 @@ CASES = [
 FREE_KNOBS = 3
 
 
-def random_case(seed):
-    generator = random.Random(seed)
-    pipeline, devices, shape = CASES[seed % len(CASES)]
+def random_case(case, generator):
+    pipeline, devices, shape = case
     target = attrs.evolve(
         tilesat.load_target(generator.choice(devices)),
         max_shared_memory_bytes=generator.choice([8192, 16384, 32768]),
         max_invocations=generator.choice([64, 128, 256]),
     )
     op = shape.format(*generator.choices([16, 32, 48, 64], k=3))
-    return generator, op, {"target": target, "pipeline": pipeline}
+    return op, {"target": target, "pipeline": pipeline}
 
 
 def brute_force(problem, pins, free):
@@ -54,11 +55,13 @@ def brute_force(problem, pins, free):
             yield {}
             return
         knob = knobs[names[0]]
-        for value in knob.labels or ((False, True) if knob.boolean else [*range(-1, 66), 96, 128, 192, 256]):
+        for value in knob.labels or (
+            (False, True) if knob.boolean else [*range(-1, 66), *range(80, 1025, 16)]
+        ):
             if not z3.is_false(rest := given(formula, {knob.name: value})):
                 yield from ({knob.name: value} | model for model in models(rest, names[1:]))
 
-    rules = z3.And([rule.formula for rule in problem.rules if rule.binding])
+    rules = z3.And([to_z3(rule.term) for rule in problem.rules if rule.binding])
     return [pins | model for model in models(given(rules, {**problem.facts, **pins}), free)]
 
 
@@ -78,12 +81,13 @@ def as_set(configs):
     return {frozenset(config.items()) for config in configs}
 
 
-@pytest.mark.parametrize("seed", range(18))
-def test_engines_and_brute_force_agree(seed):
-    generator, op, options = random_case(seed)
+@pytest.mark.parametrize("case", CASES)
+@examples(3)
+def test_engines_and_brute_force_agree(case, generator):
+    op, options = random_case(case, generator)
     problem = encode(parse_op_name(op), (options["target"],), options["pipeline"]).problem
     whole = tilesat.enumerate_space(op, **options)
-    (start,) = whole.sample(1, seed)
+    (start,) = whole.sample(1, generator.randrange(1000))
     varied = [name for name in start if len({config[name] for config in whole.sample(50)}) > 1]
     free = generator.sample(varied, FREE_KNOBS)
     pins = {name: value for name, value in start.items() if name not in free}
@@ -92,12 +96,13 @@ def test_engines_and_brute_force_agree(seed):
     assert as_set(space) == as_set(brute_force(problem, pins, free))
 
 
-@pytest.mark.parametrize("seed", range(18, 30))
-def test_a_config_is_listed_exactly_when_it_is_valid_and_else_has_minimal_cores(seed):
-    generator, op, options = random_case(seed)
+@pytest.mark.parametrize("case", CASES)
+@examples(3)
+def test_a_config_is_listed_exactly_when_it_is_valid_and_else_has_minimal_cores(case, generator):
+    op, options = random_case(case, generator)
     problem = encode(parse_op_name(op), (options["target"],), options["pipeline"]).problem
     space = tilesat.enumerate_space(op, **options)
-    array, drawn, rejected = space.to_numpy(), space.sample(20, seed), []
+    array, drawn, rejected = space.to_numpy(), space.sample(20, generator.randrange(1000)), []
     for config in drawn:
         assert tilesat.verify(op, config.compilation_info, target=options["target"])[0].verdict == "valid"
         mixed = {name: generator.choice([config, generator.choice(drawn)])[name] for name in config}
@@ -105,11 +110,12 @@ def test_a_config_is_listed_exactly_when_it_is_valid_and_else_has_minimal_cores(
         assert (tilesat.verify(op, knobs=mixed, **options)[0].verdict == "valid") == is_listed
         rejected += [] if is_listed else [mixed]
     facts = [pinned(problem, name, value) for name, value in problem.facts.items()]
-    ranges = [rule.formula for rule in problem.rules if is_range(problem, rule)]
+    ranges = [to_z3(rule.term) for rule in problem.rules if is_range(problem, rule)]
+    assume(rejected)
     found = conflicts(problem, rejected[0]).found
     assert found
     for conflict in found:
-        core = [rule.formula for rule in conflict.rules]
+        core = [to_z3(rule.term) for rule in conflict.rules]
         core += [pinned(problem, name, rejected[0][name]) for name in conflict.given]
         assert not satisfiable(*core, *facts, *ranges)
         assert all(satisfiable(*core[:at], *core[at + 1 :], *facts, *ranges) for at in range(len(core)))

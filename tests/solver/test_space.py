@@ -7,17 +7,18 @@ import attrs
 import numpy as np
 import pytest
 import z3
+from properties import examples
 from random_formulas import brute_force, random_problem, rows
 
-from tilesat.solver.bitvectors import BitVectors
-from tilesat.solver.bridge import free_symbols, term_of
-from tilesat.solver.certify import Certificate, certify
-from tilesat.solver.domain import Domain
 from tilesat.solver.errors import TilesatError
-from tilesat.solver.factor import Stored
 from tilesat.solver.formulas import problem_from_formulas
+from tilesat.solver.listing.certify import Certificate, certify
+from tilesat.solver.listing.factor import Stored
+from tilesat.solver.listing.space import Space, list_space
 from tilesat.solver.problem import Knob
-from tilesat.solver.space import Space, list_space
+from tilesat.solver.smt.bitvectors import BitVectors
+from tilesat.solver.smt.bridge import free_symbols, term_of
+from tilesat.solver.terms.domain import Domain
 
 x, y, z, h = z3.Ints("x y z h")
 p = z3.Bool("p")
@@ -120,10 +121,10 @@ def test_a_measure_has_a_value_for_each_config(small):
     assert space.measure("bytes").tolist() == [c["x"] * c["y"] * 2**62 + c["z"] for c in space]
 
 
-@pytest.mark.parametrize("seed", range(300, 328))
-def test_certify_proves_a_listing_and_refutes_a_wrong_one(seed):
-    formulas, box = random_problem(seed)
-    box = dict(list(box.items())[: 1 if seed % 3 == 0 else None])  # the others become helpers
+@examples(28)
+def test_certify_proves_a_listing_and_refutes_a_wrong_one(generator):
+    formulas, box = random_problem(generator)
+    box = dict(list(box.items())[: 1 if generator.randrange(3) == 0 else None])  # the others become helpers
     problem = problem_from_formulas(formulas, box)
     space = list_space(problem)
     assert certify(problem, space) == Certificate()
@@ -138,9 +139,9 @@ def test_certify_proves_a_listing_and_refutes_a_wrong_one(seed):
         assert certificate([*valid, wrong]) == Certificate(invalid=dict(zip(space.names, wrong, strict=True)))
 
 
-@pytest.mark.parametrize("seed", range(500, 540))
-def test_bit_vectors_mean_what_the_integers_mean(seed):
-    formulas, box = random_problem(seed)
+@examples(40)
+def test_bit_vectors_mean_what_the_integers_mean(generator):
+    formulas, box = random_problem(generator)
     rule, models = term_of(z3.And(formulas)), brute_force(formulas, box)
     bits = BitVectors({str(knob): Domain(values[0], values[-1]) for knob, values in box.items()})
     assert bits.can_state(rule)

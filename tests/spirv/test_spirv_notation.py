@@ -6,9 +6,9 @@ import pytest
 from tilesat.encodings.config import Config
 from tilesat.encodings.pipelines import encode
 from tilesat.encodings.verdict import Verdict, judge
-from tilesat.formats.mlir.config import compilation_info, parse_compilation_info
+from tilesat.formats.mlir.configs.config import compilation_info, parse_compilation_info
 from tilesat.formats.op_name import parse_op_name
-from tilesat.solver.space import list_space
+from tilesat.solver.listing.space import list_space
 from tilesat.targets.builtin import builtin_target
 
 BASE, PROMOTE, COOPERATIVE = "BaseVectorize", "MatmulPromoteVectorize", "CooperativeMatrixVectorize"

@@ -3,7 +3,7 @@
 import attrs
 import pytest
 
-from tilesat.encodings.op import Epilogue, Operand
+from tilesat.encodings.kernels.kernel import Fused, Operand
 from tilesat.encodings.pipelines import encode
 from tilesat.encodings.verdict import Verdict, judge
 from tilesat.formats.op_name import parse_op_name
@@ -28,7 +28,7 @@ def with_bias(name, *, bias=None, result=None, body=("arith.addf",)):
     op = parse_op_name(name)
     inputs = (Operand(bias or op.out.element, op.out.indices[-1:]),)
     return attrs.evolve(
-        op, epilogue=Epilogue(inputs, Operand(result or op.out.element, op.out.indices), body)
+        op, epilogue=Fused(inputs, (Operand(result or op.out.element, op.out.indices),), body)
     )
 
 

@@ -1,0 +1,125 @@
+"""A space, or part of one, in each output format. Everything streams."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..encodings.config import Config
+from ..encodings.verdict import missing_facts
+from ..formats.files import write_atomically
+from ..formats.spaces.csv_rows import csv_rows
+from ..render.tables import csv_text, json_array, json_lines, pages, table
+from ..request.inputs import Subject
+from ..request.models import Model, pinned
+from ..solver.errors import TilesatError, UndecidedError
+from ..verbs.enumerating import Configuration, Space, config_of
+from ..verbs.repairs import modules, spec_text
+
+T = TypeVar("T")
+MOST_SPECS = 100_000
+
+
+def smt2_text(models: Sequence[Model]) -> str:
+    from ..formats.spaces.smtlib import write_smtlib
+
+    if len(models) > 1:
+        choices = ", ".join(str(model.pipeline) for model in models)
+        raise TilesatError(f"SMT-LIB holds one pipeline's rules: choose with --pipeline among {choices}")
+    if missing := missing_facts(models[0].problem):
+        raise UndecidedError(missing)
+    return write_smtlib(pinned(models[0].problem, models[0].given))
+
+
+class Listing:
+    def __init__(
+        self, subject: Subject, space: Space, *, sample: int | None, seed: int, limit: int | None
+    ) -> None:
+        self._subject = subject
+        self._space = space
+        self._sample = sample
+        self._seed = seed
+        self.count = min(size for size in (space.count, sample, limit) if size is not None)
+
+    def text(self, form: str, *, progress: bool) -> Iterable[str]:
+        if form == "csv" and self._subject.op is None and self._sample is None:
+            return self._csv_by_column(progress)
+        rows = self._rows(progress)
+        if form in ("json", "jsonl"):
+            return (json_array if form == "json" else json_lines)(map(_record, rows))
+        if form == "mlir":
+            return modules(self._configured(rows, form))
+        if form == "spec":
+            if self.count > 1:
+                raise TilesatError(
+                    f"a spec holds one config for an op, and there are {self.count:,}: "
+                    "name a folder with --output DIR, or take one with --limit 1 or --sample 1"
+                )
+            return [spec_text([one]) for one in self._configured(rows, form)]
+        return self._csv(rows) if form == "csv" else self._table(rows)
+
+    def write_specs(self, folder: str) -> None:
+        if self.count > MOST_SPECS:
+            raise TilesatError(
+                f"that is {self.count:,} files, over the limit of {MOST_SPECS:,}: use --sample N"
+            )
+        configured = self._configured(self._rows(progress=True), "spec")
+        try:
+            Path(folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise TilesatError(f"{folder}: cannot make this folder: {error.strerror}") from None
+        for at, one in enumerate(configured):
+            write_atomically(Path(folder, f"spec_{at:0{len(str(self.count - 1))}}.mlir"), spec_text([one]))
+
+    def _rows(self, progress: bool) -> Iterable[Configuration]:
+        source = self._space if self._sample is None else self._space.sample(self._sample, self._seed)
+        return self._counted(((1, row) for row in islice(source, min(self.count, sys.maxsize))), progress)
+
+    def _counted(self, pieces: Iterable[tuple[int, T]], progress: bool) -> Iterator[T]:
+        """The pieces, each of which comes with its number of configs, behind a progress bar."""
+        from tqdm import tqdm
+
+        hidden = not (progress and sys.stderr.isatty())
+        with tqdm(
+            total=self.count, unit=" configs", unit_scale=True, delay=1, leave=False, disable=hidden
+        ) as bar:
+            for configs, piece in pieces:
+                yield piece
+                bar.update(configs)
+
+    def _csv_by_column(self, progress: bool) -> Iterator[str]:
+        yield csv_text([self._space.names])
+        yield from self._counted(csv_rows(self._space._parts[0][1], self.count), progress)
+
+    def _configured(self, rows: Iterable[Configuration], form: str) -> Iterator[tuple[Subject, Config]]:
+        if self._subject.op is None:
+            raise TilesatError(f"--format {form} needs an op; these rules describe none")
+        return ((self._subject, config) for row in rows if (config := config_of(row)))
+
+    def _headers(self, names: Sequence[str]) -> list[str]:
+        return ["pipeline", *names, "compilation_info"] if self._subject.op else list(names)
+
+    def _cells(self, row: Configuration, names: Sequence[str]) -> list[object]:
+        knobs: list[object] = [row.knobs.get(name, "") for name in names]
+        return [row.pipeline, *knobs, row.compilation_info] if self._subject.op else knobs
+
+    def _csv(self, rows: Iterable[Configuration]) -> Iterator[str]:
+        names = self._space.names
+        yield csv_text([self._headers(names)])
+        yield from map(csv_text, pages(self._cells(row, names) for row in rows))
+
+    def _table(self, rows: Iterable[Configuration]) -> Iterator[str]:
+        for at, page in enumerate(pages(rows)):
+            names = [name for name in self._space.names if any(name in row for row in page)]
+            yield (
+                "\n" * bool(at)
+                + table([self._cells(row, names) for row in page], self._headers(names))
+                + "\n"
+            )
+
+
+def _record(row: Configuration) -> dict[str, Any]:
+    if row.pipeline is None:
+        return {"knobs": row.knobs}
+    return {"pipeline": row.pipeline, "knobs": row.knobs, "compilation_info": row.compilation_info}

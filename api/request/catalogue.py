@@ -1,0 +1,111 @@
+"""The built-in rules, each read from the problem of an example that breaks it."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import resources
+
+import attrs
+import cattrs
+
+from ..encodings.kernels.kernel import Fused, Kernel, Operand
+from ..encodings.pipelines import PIPELINES, encode, pipelines_for
+from ..encodings.verdict import encoding_of, judge
+from ..formats.mlir.configs.config import parse_compilation_info
+from ..formats.op_name import parse_op_name
+from ..solver.errors import TilesatError, UnsupportedError
+from ..solver.problem import Kind
+from ..targets.target import Target
+from .options import load_target, suggestion
+
+
+@attrs.frozen(kw_only=True)
+class Example:
+    """A config that breaks a rule, beside one that keeps it."""
+
+    op: str
+    target: str
+    breaks: str
+    passes: str
+    stride: int = 1
+    passes_op: str | None = None
+    passes_target: str | None = None
+    # What an op's name cannot say.
+    accumulates: bool = False
+    bias: bool = False
+    result_order: tuple[int, ...] = ()
+    loop_order: tuple[int, ...] = ()
+
+    def setting(self, *, passing: bool = False) -> tuple[Kernel, tuple[Target, ...]]:
+        name, target = (self.passes_op, self.passes_target) if passing else (None, None)
+        op = attrs.evolve(parse_op_name(name or self.op, stride=self.stride), accumulates=self.accumulates)
+        if self.loop_order:
+            order = self.loop_order
+            op = op.renumbered([op.loops[at] for at in order], {at: (order.index(at),) for at in order})
+        if self.result_order:
+            indices = tuple(op.out.indices[at] for at in self.result_order)
+            op = attrs.evolve(op, results=(attrs.evolve(op.out, indices=indices),))
+        if self.bias:
+            bias = Operand(op.out.element, op.out.indices[-1:])
+            op = attrs.evolve(op, epilogue=Fused((bias,), op.results, ("arith.addf",)))
+        return op, (load_target(target or self.target),)
+
+
+@attrs.frozen(kw_only=True)
+class RuleReference:
+    id: str
+    kind: Kind
+    pipelines: tuple[str, ...]
+    reason: str
+    source: str
+    message: str  # what the example gets
+    example: Example
+
+
+@cache
+def examples() -> Mapping[str, Example]:
+    found: dict[str, Example] = {}
+    for family in dict.fromkeys(module.split(".")[1] for module in PIPELINES.values()):
+        file = resources.files(f"tilesat.encodings.{family}") / "examples.toml"
+        tables = tomllib.loads(file.read_text(encoding="utf-8"))
+        found = cattrs.structure(tables, dict[str, Example]) | found
+    return found
+
+
+def entry(rule_id: str) -> RuleReference:
+    if rule_id not in examples():
+        hint = suggestion(rule_id, examples()) or " `tilesat rules` lists them."
+        raise TilesatError(f"there is no rule {rule_id}.{hint}")
+    example = examples()[rule_id]
+    op, targets = example.setting()
+    config = parse_compilation_info(example.breaks)
+    rule = next(rule for rule in encoding_of(op, targets, config).problem.rules if rule.id == rule_id)
+    judgement = judge(op, targets, config)
+    return RuleReference(
+        id=rule_id,
+        kind=rule.kind,
+        pipelines=tuple(name for name in PIPELINES if (rule_id, name) in _uses()),
+        reason=rule.reason,
+        source=rule.source,
+        message=next(v.message for v in judgement.violations + judgement.warnings if v.rule == rule_id),
+        example=example,
+    )
+
+
+def entries() -> list[RuleReference]:
+    return sorted(map(entry, examples()), key=lambda found: (list(Kind).index(found.kind), found.id))
+
+
+@cache
+def _uses() -> frozenset[tuple[str, str]]:
+    """Each rule id with each pipeline that states it for the op and target of some example."""
+
+    def stated(op: Kernel, targets: tuple[Target, ...]) -> Iterator[tuple[str, str]]:
+        for name in pipelines_for(targets):
+            try:
+                yield from ((rule.id, name) for rule in encode(op, targets, name).problem.rules)
+            except UnsupportedError:
+                continue
+
+    settings = {example.setting() for example in examples().values()}
+    return frozenset(use for setting in settings for use in stated(*setting))

@@ -1,0 +1,168 @@
+"""The problems that a subject stands for, once the user's own rules and allowances are in."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+import attrs
+
+from ..encodings.config import Config
+from ..encodings.kernels.kernel import Kernel
+from ..encodings.pipeline import Encoding
+from ..encodings.pipelines import encode, pipelines_for
+from ..encodings.verdict import allowing
+from ..solver.check import to_number, to_value
+from ..solver.errors import TilesatError, UnsupportedError
+from ..solver.formulas import problem_from_formulas, user_rule, variables_of
+from ..solver.problem import Kind, Knob, Problem, Rule, Value, Values
+from ..solver.smt.access import exclusive
+from ..solver.terms.term import names_of, substitute
+from ..targets.target import Target
+from .inputs import Input, Subject
+from .options import Condition, Request, suggestion
+
+
+@attrs.frozen(eq=False)
+class Model:
+    problem: Problem
+    given: Values  # the request's knobs, as this problem's values
+    pipeline: str | None = None
+    encoding: Encoding | None = None
+
+    def config(self, values: Values) -> Config | None:
+        return self.encoding.write(values) if self.encoding else None
+
+
+@lru_cache(maxsize=256)
+def model_of(base: Encoding | Problem, pipeline: str | None, request: Request) -> Model:
+    problem = base.problem if isinstance(base, Encoding) else base
+    if request.where:
+        own = [_own_rule(problem, name, condition) for name, condition in request.where.items()]
+        problem = attrs.evolve(problem, rules=(*problem.rules, *own))
+    _check_allowed(problem, request.allow, builtin=pipeline is not None)
+    given = {name: _value(knob_named(problem, name), value) for name, value in request.knobs.items()}
+    return Model(
+        allowing(problem, request.allow), given, pipeline, base if isinstance(base, Encoding) else None
+    )
+
+
+def models_of(loaded: Input, subject: Subject, request: Request) -> list[Model]:
+    """The subject under the requested pipeline, or under each that takes its op and the request's knobs."""
+    if subject.problem is not None:
+        if request.targets or request.pipeline:
+            raise TilesatError(
+                f"{loaded.source}: it brings its own rules, so a target or a pipeline has no say"
+            )
+        return [model_of(subject.problem, None, request)]
+    if subject.op is None:
+        raise UnsupportedError(subject.unsupported)
+    targets = request.targets_of(loaded, subject)
+    models: list[Model] = []
+    refusals: dict[str, TilesatError] = {}
+    for name in [request.pipeline] if request.pipeline else pipelines_for(targets):
+        try:
+            models.append(model_of(_with_siblings(subject, subject.op, targets, name), name, request))
+        except TilesatError as error:
+            refusals[name] = error
+    if models:
+        return models
+    mistakes = {name: error for name, error in refusals.items() if not isinstance(error, UnsupportedError)}
+    if not refusals:
+        raise UnsupportedError(f"no modelled pipeline compiles for {' and '.join(t.name for t in targets)}")
+    raise (TilesatError if mistakes else UnsupportedError)(_joined(mistakes or refusals))
+
+
+def _with_siblings(subject: Subject, op: Kernel, targets: tuple[Target, ...], pipeline: str) -> Encoding:
+    encoding = encode(op, targets, pipeline)
+    for name, sibling in subject.siblings:
+        problem = encoding.problem
+        try:
+            other = encode(sibling, targets, pipeline).problem
+        except UnsupportedError as error:
+            raise UnsupportedError(f"a spec for it would also take {name}, and there {error}") from None
+        # Its sizes may differ where this op's are dynamic. A knob that only it has is left out of the config.
+        names = {knob.name for knob in problem.knobs}
+        given = {**other.facts, **{knob.name: 0 for knob in other.knobs if knob.name not in names}}
+        binding = [rule for rule in other.rules if rule.binding]
+        rules = [
+            attrs.evolve(
+                rule,
+                formula=term,
+                shows={},
+                message=f"a spec would also take {name}, where it breaks {rule.id}",
+            )
+            for rule, term in zip(binding, substitute([rule.term for rule in binding], given), strict=True)
+        ]
+        encoding = attrs.evolve(encoding, problem=attrs.evolve(problem, rules=(*problem.rules, *rules)))
+    return encoding
+
+
+def pinned(problem: Problem, values: Values) -> Problem:
+    """The problem with these knobs held at their values."""
+    if not values:
+        return problem
+    with exclusive:
+        pins = [
+            user_rule(f"set-{knob.name}", knob.variable == to_number(knob, values[knob.name]))
+            for knob in problem.knobs
+            if knob.name in values
+        ]
+    return attrs.evolve(problem, rules=(*problem.rules, *pins))
+
+
+def knob_named(problem: Problem, name: str) -> Knob:
+    for knob in problem.knobs:
+        if knob.name == name:
+            return knob
+    names = [knob.name for knob in problem.knobs]
+    raise TilesatError(f"there is no knob {name}; the knobs are {', '.join(names)}.{suggestion(name, names)}")
+
+
+def _joined(errors: Mapping[str, TilesatError]) -> str:
+    messages = {str(error) for error in errors.values()}
+    return messages.pop() if len(messages) == 1 else "".join(f"\n  {n}: {e}" for n, e in errors.items())
+
+
+def _value(knob: Knob, value: Value) -> Value:
+    """A knob's value, also from its spelling on the command line."""
+    if isinstance(value, str) and value not in knob.labels:
+        value = _parsed(knob, value)
+    return to_value(knob, to_number(knob, value))
+
+
+def _parsed(knob: Knob, text: str) -> Value:
+    choices: Iterable[Value] = (False, True) if knob.boolean else knob.labels
+    for choice in choices:
+        if str(choice).lower() == text.lower():
+            return choice
+    try:
+        return float(text) if any(isinstance(label, float) for label in knob.labels) else int(text)
+    except ValueError:
+        return text[:80]  # to_number says what it should have been
+
+
+def _own_rule(problem: Problem, name: str, condition: Condition) -> Rule:
+    if isinstance(condition, str):
+        from ..formats.spaces.expression import parse_condition
+
+        rule = user_rule(name, parse_condition(condition, problem.knobs, problem.facts), condition)
+    else:
+        (rule,) = problem_from_formulas({name: condition}).rules
+    for name in sorted(names_of(rule.term).difference(problem.facts)):
+        knob_named(problem, name)
+    for used in variables_of([rule.term]).values():
+        fact = problem.facts.get(used.name)
+        if used.boolean != (
+            knob_named(problem, used.name).boolean if fact is None else isinstance(fact, bool)
+        ):
+            raise TilesatError(f"{rule.id}: {used.name} is {'not ' * used.boolean}a Boolean")
+    return rule
+
+
+def _check_allowed(problem: Problem, allow: frozenset[str], *, builtin: bool) -> None:
+    known = {*map(str, Kind), *(rule.id for rule in problem.rules), *(gap.rule for gap in problem.gaps)}
+    if builtin and not allow <= known:
+        from .catalogue import examples
+
+        known |= examples().keys()
+    for name in sorted(allow - known):
+        raise TilesatError(f"there is no rule or kind {name} to allow.{suggestion(name, sorted(known))}")

@@ -1,0 +1,213 @@
+"""Which configs are valid?"""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack, overload
+
+import attrs
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..encodings.config import Config
+from ..encodings.verdict import missing_facts
+from ..formats.mlir.configs.config import compilation_info
+from ..request.inputs import Given, Input, Subject, as_input
+from ..request.models import Model, models_of, pinned
+from ..request.options import Options, Request, names
+from ..solver.errors import TilesatError, UndecidedError
+from ..solver.listing import space as listing
+from ..solver.listing.memory import require_memory
+from ..solver.problem import Value, Values
+
+if TYPE_CHECKING:
+    import pandas
+
+    from ..results import Core
+
+
+def enumerate_space(given: Given, *, engine: str = "numpy", **options: Unpack[Options]) -> Space:
+    """Every valid config of the op or the formulas in `given`, each once."""
+    loaded, request = as_input(given), Request.of(**options)
+    return space_of(models_of(loaded, only_subject(loaded, request), request), request, engine)
+
+
+def only_subject(loaded: Input, request: Request) -> Subject:
+    subjects = request.subjects_of(loaded)
+    # A matmul's dump also holds the copies around it, which nobody means.
+    contractions = tuple(subject for subject in subjects if subject.op and subject.op.contractions)
+    subjects = contractions or tuple(s for s in subjects if s.op or s.problem) or subjects[:1]
+    if not subjects:
+        raise TilesatError(f"{loaded.source}: it has no matmul, convolution or dispatch")
+    if len({(subject.op, subject.target, subject.problem) for subject in subjects}) > 1:
+        raise TilesatError(f"{loaded.source}: it has several ops; pick one with --op NAME: {names(subjects)}")
+    return subjects[0]
+
+
+def space_of(models: Sequence[Model], request: Request, engine: str = "numpy") -> Space:
+    parts, notices = [], []
+    for model in models:
+        part = listing.list_space(pinned(model.problem, model.given), engine=engine, timeout=request.timeout)
+        # A missing fact can only take configs away, so an empty space stays empty.
+        if part.count and (missing := missing_facts(model.problem)):
+            notices.append(f"{model.pipeline} is left out, as its space is unknown: {missing}")
+        else:
+            parts.append((model, part))
+    if notices and not any(part.count for _, part in parts):
+        raise UndecidedError(
+            "; ".join(dict.fromkeys(filter(None, (missing_facts(m.problem) for m in models))))
+        )
+    return Space(parts, notices)
+
+
+@attrs.frozen(eq=False, repr=False)
+class Configuration(Mapping[str, Value]):
+    """One valid config: a mapping from knob to value."""
+
+    knobs: Values
+    _model: Model
+
+    @property
+    def pipeline(self) -> str | None:
+        return self._model.pipeline
+
+    @property
+    def compilation_info(self) -> str | None:
+        """The attribute to put on the op, on one line. None in a space of formulas."""
+        config = config_of(self)
+        return compilation_info(config) if config else None
+
+    def __getitem__(self, knob: str) -> Value:
+        return self.knobs[knob]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.knobs)
+
+    def __len__(self) -> int:
+        return len(self.knobs)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.knobs.items()))
+
+    def __repr__(self) -> str:
+        return f"{self.pipeline or 'Configuration'}({', '.join(f'{k}={v!r}' for k, v in self.knobs.items())})"
+
+
+def config_of(configuration: Configuration) -> Config | None:
+    return configuration._model.config(configuration.knobs)
+
+
+class Space:
+    """The valid configs, pipeline by pipeline, in a stable order. They are built only on demand."""
+
+    def __init__(self, parts: Sequence[tuple[Model, listing.Space]], notices: Iterable[str] = ()) -> None:
+        self._parts = [pair for pair in parts if pair[1].count] or list(parts)
+        self._all_parts = list(parts)
+        self.count: int = sum(part.count for _, part in parts)  # len() stops at 2^63
+        self.pipelines: tuple[str, ...] = tuple(m.pipeline for m, _ in self._parts if m.pipeline)
+        self.names: tuple[str, ...] = tuple(dict.fromkeys(n for _, part in self._parts for n in part.names))
+        self.notices: tuple[str, ...] = (*notices, *(notice for _, part in parts for notice in part.notices))
+
+    def __repr__(self) -> str:
+        under = f" of {', '.join(self.pipelines)}" if self.pipelines else ""
+        return f"<tilesat.Space: {self.count:,} configs{under}>"
+
+    def __len__(self) -> int:
+        if self.count > sys.maxsize:
+            raise OverflowError(f"len() cannot return {self.count:,}: use .count")
+        return self.count
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    def __iter__(self) -> Iterator[Configuration]:
+        return (Configuration(values, model) for model, part in self._parts for values in part)
+
+    @overload
+    def __getitem__(self, index: int) -> Configuration: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Configuration]: ...
+    def __getitem__(self, index: int | slice) -> Configuration | list[Configuration]:
+        if isinstance(index, slice):
+            return self._take(range(self.count)[index])
+        if not -self.count <= operator.index(index) < self.count:
+            raise IndexError(f"index {index:,} is outside a space of {self.count:,} configs")
+        return self._take([operator.index(index) % self.count])[0]
+
+    def __contains__(self, config: object) -> bool:
+        pipeline = config.pipeline if isinstance(config, Configuration) else None
+        return any(config in part for model, part in self._parts if pipeline in (None, model.pipeline))
+
+    @cached_property
+    def cores(self) -> tuple[Core, ...]:
+        """Why the space is empty: minimal unsat cores, for each pipeline, or nothing if it has configs."""
+        from .causes import causes
+
+        if self.count:
+            return ()
+        return tuple(core for model, _ in self._all_parts for core in causes(model, model.given, None).cores)
+
+    def sample(self, n: int, seed: int | None = 0) -> list[Configuration]:
+        """`n` different configs, each as likely as any other; all of them if there are no more."""
+        return self._take(listing.sample_indices(self.count, n, seed))
+
+    def certify(self, timeout: float | None = None) -> bool:
+        """Have z3 prove that the listing holds no invalid config and misses none."""
+        return not any(flaws(self, timeout))
+
+    def to_numpy(self, dtype: DTypeLike | None = None) -> np.ndarray[Any, Any]:
+        """A row per config and a column per knob, in the order of `names`.
+
+        Over several pipelines, a knob that a config's pipeline lacks is -1. It is int64 unless
+        `dtype` is given or a knob has floats or names.
+        """
+        if len(self._parts) == 1:
+            return self._parts[0][1].to_numpy(dtype)
+        require_memory(self.count, 2 * len(self.names))
+        arrays = [part.to_numpy(dtype) for _, part in self._parts]
+        whole = np.full((self.count, len(self.names)), -1, np.result_type(np.int8, *arrays))
+        start = 0
+        for (_, part), array in zip(self._parts, arrays, strict=True):
+            whole[start : start + part.count, [self.names.index(name) for name in part.names]] = array
+            start += part.count
+        return whole
+
+    def to_frame(self) -> pandas.DataFrame:
+        """A pandas data frame: the pipeline, the knobs and the shared memory of each config."""
+        from .frames import frame
+
+        return frame(self._parts)
+
+    def _repr_html_(self) -> str:
+        from ..render.tables import table
+
+        head = self[:10]
+        rows = [[row.pipeline or "", *(row.get(name, "") for name in self.names)] for row in head]
+        caption = f"<p>{self.count:,} configs" + f"; the first {len(head)}:" * (self.count > len(head))
+        return f"{caption}</p>{table(rows, ['pipeline', *self.names], form='html')}"
+
+    def _take(self, indices: Sequence[int]) -> list[Configuration]:
+        require_memory(len(indices), len(self.names), 64)
+        found: dict[int, Configuration] = {}
+        start = 0
+        for model, part in self._parts:
+            inside = [index for index in indices if start <= index < start + part.count]
+            rows = part.take([index - start for index in inside])
+            found.update((index, Configuration(row, model)) for index, row in zip(inside, rows, strict=True))
+            start += part.count
+        return [found[index] for index in indices]
+
+
+def flaws(space: Space, timeout: float | None) -> Iterator[str]:
+    """What z3 finds wrong with the listing."""
+    from ..solver.listing.certify import certify
+
+    for model, part in space._all_parts:
+        certificate = certify(part.problem, part, timeout=timeout)
+        if certificate.invalid is not None:
+            yield f"{model.pipeline or 'the listing'} holds the invalid config {certificate.invalid}"
+        if certificate.missing is not None:
+            yield f"{model.pipeline or 'the listing'} misses the valid config {certificate.missing}"

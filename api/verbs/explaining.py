@@ -1,0 +1,227 @@
+"""Why is this config rejected? Why is this space empty or small? Can these knobs be completed?"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, Unpack
+
+import attrs
+
+from ..encodings.verdict import Verdict, judge_values, missing_facts
+from ..formats.mlir.configs.config import compilation_info
+from ..reports import Explanation, Report
+from ..request.inputs import Given, Input, Subject
+from ..request.models import Model, knob_named, models_of, pinned
+from ..request.options import Options, Request
+from ..results import Change, Core, Nearest, Site, Survey
+from ..solver.check import check, complete
+from ..solver.errors import TilesatError, UndecidedError, UnsupportedError
+from ..solver.explanation.cores import CAP
+from ..solver.explanation.gains import gains
+from ..solver.explanation.nearest import Distance, nearest
+from ..solver.listing.space import list_space
+from ..solver.problem import Values
+from .causes import causes
+from .remedies import other_models, remedies
+from .verifying import Candidate, checkable, heading, own_candidate, prepared, unsupported, verdict_fields
+
+
+def explain(
+    given: Given,
+    config: str | None = None,
+    *,
+    keep: str | Iterable[str] = (),
+    models: Iterable[Given] = (),
+    **options: Unpack[Options],
+) -> Report[Explanation]:
+    """`verify`, with each cause as a minimal unsat core and the nearest valid config.
+
+    `keep` names knobs that the nearest config may not change. For an op with no config, or with
+    only some `knobs`, it says how many configs there are, or why there are none.
+    """
+    request = Request.of(**options)
+    loaded = prepared(given, config, models, request)
+    return Report(tuple(explanations(loaded, request, [keep] if isinstance(keep, str) else list(keep))))
+
+
+def explanations(loaded: Input, request: Request, keep: Collection[str] = ()) -> Iterator[Explanation]:
+    subjects: Sequence[Subject] = request.subjects_of(loaded)
+    if not subjects:
+        raise TilesatError(f"{loaded.source}: it has no matmul, convolution or dispatch")
+    if any(subject.config for subject in subjects):
+        subjects = checkable(loaded, request)
+    for subject in subjects:
+        try:
+            if candidate := own_candidate(loaded, subject, request):
+                yield _of_config(candidate, request, keep)
+                continue
+            site, models = Site(loaded, subject), models_of(loaded, subject, request)
+            if whole := [model for model in models if len(model.given) == len(model.problem.knobs)]:
+                yield _of_config(Candidate(whole[0], whole[0].given, site), request, keep)
+            else:
+                yield _of_space(site, models, request, keep)
+        except UnsupportedError as error:
+            yield Explanation(**unsupported(loaded, subject, request, error))
+
+
+def _of_config(candidate: Candidate, request: Request, keep: Collection[str]) -> Explanation:
+    for name in keep:
+        knob_named(candidate.model.problem, name)
+    result = Explanation(**verdict_fields(candidate, request))
+    if not result.violations:
+        return result
+    result = _with_cores(result, [candidate.model], [candidate.values], request)
+    return _with_repair(result, [candidate.model], candidate.values, request, keep)
+
+
+def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Collection[str]) -> Explanation:
+    for name in keep:
+        knob_named(models[0].problem, name)
+    surveys, doubts = [], []
+    for model in models:
+        try:
+            surveys.append(_survey(model, request))
+        except UndecidedError as error:
+            surveys.append(Survey(pipeline=model.pipeline, count=None))
+            doubts.append(str(error))
+    inhabited = [model for model, survey in zip(models, surveys, strict=True) if survey.count]
+    if not inhabited and not doubts:
+        return attrs.evolve(of_empty_space(site, models, request, keep), spaces=tuple(surveys))
+    fields: dict[str, Any] = _about(site, models, request) | {"spaces": tuple(surveys)}
+    reason = "; ".join(dict.fromkeys(doubts))
+    if not inhabited:
+        return Explanation(**fields, verdict=Verdict.UNKNOWN, reason=reason)
+    notes = [f"a space is unknown: {reason}"] * bool(reason) + list(_defaults_rejected(inhabited))
+    notes += [f"--pipeline {s.pipeline} says why that has no config" for s in surveys if s.count == 0]
+    return Explanation(
+        **fields,
+        verdict=Verdict.VALID,
+        nearest=_completion(inhabited[0], request) if request.knobs else None,
+        notes=tuple(notes),
+    )
+
+
+def _defaults_rejected(models: Sequence[Model]) -> Iterator[str]:
+    """`verify` fills in the knobs that are left out, so it may reject what can be completed."""
+    for model in models:
+        values = complete(model.problem, model.given)
+        if model.given and len(values) == len(model.problem.knobs):
+            broken = dict.fromkeys(found.rule for found in judge_values(model.problem, values).violations)
+            if broken:
+                yield f"with the other knobs at their defaults, {model.pipeline} breaks {', '.join(broken)}"
+
+
+def of_empty_space(
+    site: Site, models: Sequence[Model], request: Request, keep: Collection[str] = ()
+) -> Explanation:
+    surveys = tuple(Survey(pipeline=model.pipeline, count=0) for model in models)
+    result = Explanation(**_about(site, models, request), verdict=Verdict.INVALID, spaces=surveys)
+    result = _with_cores(result, models, [model.given for model in models], request)
+    if request.knobs:
+        return _with_repair(result, models, models[0].given, request, keep)
+    return _with_remedies(result, models, request)
+
+
+def _about(site: Site, models: Sequence[Model], request: Request) -> dict[str, Any]:
+    pipeline = models[0].pipeline if len(models) == 1 else None
+    return heading(site, request) | {"pipeline": pipeline, "knobs": models[0].given}
+
+
+def _survey(model: Model, request: Request) -> Survey:
+    problem = pinned(model.problem, model.given)
+    space = list_space(problem, timeout=request.timeout)
+    if space.count and (missing := missing_facts(problem)):
+        raise UndecidedError(missing)
+    return Survey(
+        pipeline=model.pipeline,
+        count=space.count,
+        without=gains(problem, space.count, timeout=request.timeout),
+        values={name: tuple(space.values(name)) for name in space.names if space.count},
+    )
+
+
+def _with_cores(
+    result: Explanation, models: Sequence[Model], given: Sequence[Values], request: Request
+) -> Explanation:
+    cores: list[Core] = []
+    notes, capped = [], False
+    for model, values in zip(models, given, strict=True):
+        found = causes(model, values, request.timeout)
+        cores += found.cores
+        capped |= found.capped
+        notes += [f"there may be more cores, or smaller ones: {found.undecided}"] * bool(found.undecided)
+    notes += [f"the search stopped at its cap of {CAP} cores; there are more"] * capped
+    return attrs.evolve(
+        result, cores=tuple(cores), capped=capped, notes=(*result.notes, *dict.fromkeys(notes))
+    )
+
+
+def _with_repair(
+    result: Explanation, models: Sequence[Model], values: Values, request: Request, keep: Collection[str]
+) -> Explanation:
+    site, kept = result._site, {name: values[name] for name in keep if name in values}
+    free = attrs.evolve(request, knobs={})
+    try:
+        found, notes = _nearest(models, values, kept, request), []
+        if not found:
+            holding = f" that keeps {', '.join(f'{k} = {v}' for k, v in kept.items())}" if kept else ""
+            tried = [model.pipeline for model in models]
+            others = other_models(site.input, site.subject, free, tried)
+            found = _nearest(others, values, kept, request)
+            who = " and ".join(map(str, tried)) + " has" if found else "no modelled pipeline has"
+            notes = [f"{who} {'no' if found else 'a'} valid config for this op{holding}"]
+            if site.subject.problem:
+                notes = [f"there is no valid config{holding}"]
+    except UndecidedError as error:
+        return attrs.evolve(result, notes=(*result.notes, f"the nearest valid config is unknown: {error}"))
+    result = attrs.evolve(result, nearest=found, notes=(*result.notes, *notes))
+    if found or kept:
+        return result
+    # Nothing is valid, so say what stands in the way of every config, besides this one's own faults.
+    for model in models:
+        for core in causes(model, {}, request.timeout).cores:
+            if not any(core.rules == told.rules for told in result.cores):
+                facts = ", ".join(f"{name} = {value}" for name, value in core.values.items())
+                note = f"no config keeps {', '.join(core.rules)}" + f", given {facts}" * bool(facts)
+                result = attrs.evolve(result, notes=(*result.notes, note))
+    return _with_remedies(result, [attrs.evolve(model, given={}) for model in models], free)
+
+
+def _with_remedies(result: Explanation, models: Sequence[Model], request: Request) -> Explanation:
+    try:
+        found = tuple(remedies(result._site.input, result._site.subject, request, models))
+    except UndecidedError as error:
+        return attrs.evolve(result, notes=(*result.notes, f"what would help is unknown: {error}"))
+    return attrs.evolve(result, remedies=found)
+
+
+def _nearest(models: Sequence[Model], values: Values, kept: Values, request: Request) -> Nearest | None:
+    found: list[tuple[Distance, int, Nearest]] = []
+    for model in models:
+        if kept.keys() <= {knob.name for knob in model.problem.knobs}:
+            best = nearest(pinned(model.problem, kept), values, timeout=request.timeout)
+            if best and (missing := missing_facts(model.problem)):
+                raise UndecidedError(missing)
+            if best:
+                found.append((best[1], len(found), _offer(model, values, best[0])))
+    return min(found)[2] if found else None
+
+
+def _completion(model: Model, request: Request) -> Nearest | None:
+    """A valid config with the given knobs, and as many of the others at their defaults as can be."""
+    wanted = complete(model.problem, model.given)
+    best = nearest(pinned(model.problem, model.given), wanted, timeout=request.timeout)
+    return best and _offer(model, model.given, best[0])
+
+
+def _offer(model: Model, old: Values, new: Values) -> Nearest:
+    respelled = {name: fact for name, fact in model.problem.facts.items() if old.get(name, fact) != fact}
+    config = model.config(new)
+    return Nearest(
+        changes=tuple(
+            Change(n, old.get(n), value) for n, value in {**new, **respelled}.items() if old.get(n) != value
+        ),
+        knobs=new,
+        pipeline=model.pipeline,
+        compilation_info=compilation_info(config) if config else None,
+        shared_memory_bytes=check(model.problem, new).measures.get("shared_memory_bytes", 0),
+        config=config,
+    )

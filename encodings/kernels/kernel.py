@@ -1,0 +1,263 @@
+"""What a dispatch computes, as linalg describes it: loops, and tensors that those loops index."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from math import prod
+from typing import Literal, TypeAlias
+
+import attrs
+
+# One dimension of an operand, as a sum of (loop, coefficient): ((1, 2), (4, 1)) is d1 * 2 + d4.
+Index: TypeAlias = tuple[tuple[int, int], ...]
+Family: TypeAlias = Literal[
+    "matmul",
+    "convolution",
+    "depthwise",
+    "attention",
+    "reduction",
+    "pooling",
+    "elementwise",
+    "copy",
+    "scatter",
+]
+CONVOLUTIONS = ("convolution", "depthwise")
+REDUCTIONS = frozenset({"k", "fd", "fh", "fw", "ic", "k1", "k2", "r"})
+MAX_DIMENSION = 2**31 - 1
+USUAL_DYNAMIC_SIZE = 512
+
+
+@attrs.frozen
+class Bounds:
+    """The sizes that a dynamic loop may have: the multiples of `divisor` from `least` to `most`."""
+
+    least: int = 1
+    most: int | None = None  # None where the program states no bound that a tensor could reach
+    divisor: int = 1
+
+    def allows(self, size: int) -> bool:
+        return size % self.divisor == 0 and self.least <= size <= (self.most or size)
+
+    def nearest(self, size: int) -> int:
+        """The first allowed size from this one on, or else the largest."""
+        size = -(-max(size, self.least) // self.divisor) * self.divisor
+        return min(size, self.most // self.divisor * self.divisor) if self.most else size
+
+
+@attrs.frozen
+class Loop:
+    # Matmuls: b, m, n, k. Attention: b, m, n, k1, k2. Convolutions: b, g, od, oh, ow, oc, fd, fh, fw, ic,
+    # where a depthwise channel is oc. Every other op has parallel loops, p, and reduction loops, r.
+    role: str
+    size: int  # of a dynamic loop, the one that estimates and runs take
+    dynamic: Bounds | None = None
+
+    @classmethod
+    def of(cls, role: str, size: int | Bounds) -> Loop:
+        return cls(role, size) if isinstance(size, int) else cls(role, size.nearest(USUAL_DYNAMIC_SIZE), size)
+
+    @property
+    def parallel(self) -> bool:
+        return self.role not in REDUCTIONS
+
+    @property
+    def extent(self) -> int | Bounds:
+        return self.dynamic or self.size
+
+
+@attrs.frozen
+class Operand:
+    element: str  # as stored, in MLIR's spelling: f16, i8, f8E4M3FNUZ
+    indices: tuple[Index, ...]
+
+    @property
+    def loops(self) -> tuple[int, ...]:
+        """The loops that index it, outermost dimension first."""
+        return tuple(loop for index in self.indices for loop, _ in index)
+
+    @property
+    def is_projection(self) -> bool:
+        """Whether each dimension is indexed by one loop, as it is."""
+        return all(len(index) == 1 and index[0][1] == 1 for index in self.indices)
+
+
+@attrs.frozen
+class Contraction:
+    """out += lhs * rhs, summed over the loops that do not index out."""
+
+    lhs: Operand
+    rhs: Operand
+    out: Operand
+
+
+@attrs.frozen
+class Fused:
+    """Ops that share a kernel with its main op, taken together and indexed by that op's loops."""
+
+    inputs: tuple[Operand, ...]  # the tensors that they read, besides what the kernel itself computes
+    results: tuple[Operand, ...]
+    body: tuple[str, ...]  # the scalar ops, such as arith.addf and arith.truncf
+
+    @property
+    def result(self) -> Operand:
+        return self.results[0]
+
+    def mapped(self, change: Callable[[Operand], Operand]) -> Fused:
+        return Fused(tuple(map(change, self.inputs)), tuple(map(change, self.results)), self.body)
+
+
+@attrs.frozen
+class Neighbour:
+    """An op beside the kernel that no Fused describes."""
+
+    # inside: it stands in the same dispatch. Before dispatches are formed, it may instead reshape or cast
+    # the result or an operand (hidden), compute the tensor that the op adds to and others use (init), be a
+    # later reduction that feeds the epilogue (rival), or cut an operand out of a tensor or put the result
+    # into one (slice).
+    relation: Literal["inside", "hidden", "init", "rival", "slice"]
+    description: str  # its name and place
+
+
+@attrs.frozen(kw_only=True, slots=False, cache_hash=True)
+class Kernel:
+    """A main op, with the ops that are fused before it and after it."""
+
+    family: Family
+    loops: tuple[Loop, ...]
+    operands: tuple[Operand, ...]  # the tensors that the main op reads; attention: query, key, value, mask
+    results: tuple[Operand, ...]
+    body: tuple[str, ...] = ()  # its scalar ops, unless it is a contraction
+    # Whether it adds to an existing tensor, rather than to one that a fill has just made.
+    accumulates: bool = False
+    producers: tuple[Fused, ...] = ()  # each computes the operand that is its result
+    initializer: Fused | None = None  # in a program, what computes the tensor that it adds to
+    reductions: tuple[Fused, ...] = ()  # others over the same loops, such as the maximum of a softmax
+    epilogue: Fused | None = None
+    neighbours: tuple[Neighbour, ...] = ()
+    # Whether it stands in a formed dispatch. Until then IREE may still rewrite it: see rewrites.py.
+    dispatched: bool = False
+    generic: bool = False  # whether a program spells it as linalg.generic, though a named op would do
+    on_buffers: bool = False  # whether it works on memrefs, as a copy into a padded tensor does
+
+    @cached_property
+    def contractions(self) -> tuple[Contraction, ...]:
+        if self.family == "attention":
+            query, key, value = self.operands[:3]
+            loops = [at for at, loop in enumerate(self.loops) if loop.role in ("b", "m", "k2")]
+            indices = tuple(((at, 1),) for at in loops)
+            return (
+                Contraction(query, key, Operand("f32", indices)),
+                Contraction(Operand(value.element, indices), value, attrs.evolve(self.out, element="f32")),
+            )
+        contracts = self.family in ("matmul", *CONVOLUTIONS)
+        return (Contraction(self.lhs, self.rhs, self.out),) if contracts else ()
+
+    @property
+    def lhs(self) -> Operand:
+        return self.operands[0]
+
+    @property
+    def rhs(self) -> Operand:
+        return self.operands[1]
+
+    @property
+    def out(self) -> Operand:
+        return self.results[0]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A name per loop, for knobs: its role, numbered where several share one (m0, m1, n, k)."""
+        roles = [loop.role for loop in self.loops]
+        counts = Counter(roles)
+        return tuple(
+            role if counts[role] == 1 else f"{role}{'_' * role[-1].isdigit()}{roles[:at].count(role)}"
+            for at, role in enumerate(roles)
+        )
+
+    @property
+    def is_dynamic(self) -> bool:
+        return any(loop.dynamic for loop in self.loops)
+
+    @property
+    def fused(self) -> tuple[Fused, ...]:
+        return (*self.producers, *self.reductions, *filter(None, [self.epilogue]))
+
+    @property
+    def tensors(self) -> tuple[Operand, ...]:
+        """Every tensor that it reads or computes."""
+        fused = (tensor for each in self.fused for tensor in (*each.inputs, *each.results))
+        return (*self.operands, *self.results, *fused)
+
+    @property
+    def loaded(self) -> tuple[Operand, ...]:
+        """The tensors that it reads from memory."""
+        own = (tensor for operand in self.operands for tensor in self.sources(operand))
+        later = (tensor for each in self.fused[len(self.producers) :] for tensor in each.inputs)
+        return (*own, *self.results * self.accumulates, *later)
+
+    @property
+    def stored(self) -> tuple[Operand, ...]:
+        return self.epilogue.results if self.epilogue else self.results
+
+    @property
+    def flops(self) -> int:
+        """A multiply-add counts as two. Any other op does one operation per scalar op and iteration."""
+        if not self.contractions:
+            return self.count(range(len(self.loops))) * len(self.body)
+        return sum(2 * self.count({*each.lhs.loops, *each.rhs.loops}) for each in self.contractions)
+
+    def sources(self, operand: Operand) -> tuple[Operand, ...]:
+        """The tensors in memory that an operand comes from: itself, or the inputs of its producer."""
+        return next((each.inputs for each in self.producers if each.result == operand), (operand,))
+
+    def positions(self, *roles: str) -> tuple[int, ...]:
+        """The loops with these roles, outermost first."""
+        return tuple(at for at, loop in enumerate(self.loops) if loop.role in roles)
+
+    def count(self, loops: Iterable[int]) -> int:
+        return prod(self.loops[at].size for at in loops)
+
+    def shape(self, operand: Operand) -> tuple[int, ...]:
+        """The extent of each of the operand's dimensions that the loops reach."""
+        return tuple(
+            1 + sum((self.loops[loop].size - 1) * step for loop, step in index) for index in operand.indices
+        )
+
+    def static_shape(self, operand: Operand) -> tuple[int | None, ...]:
+        """Its shape, with None for each dynamic dimension."""
+        return tuple(
+            None if any(self.loops[at].dynamic for at, _ in index) else size
+            for index, size in zip(operand.indices, self.shape(operand), strict=True)
+        )
+
+    def mapped(self, change: Callable[[Operand], Operand]) -> Kernel:
+        """The kernel with each of its tensors changed."""
+        return attrs.evolve(
+            self,
+            operands=tuple(map(change, self.operands)),
+            results=tuple(map(change, self.results)),
+            producers=tuple(each.mapped(change) for each in self.producers),
+            reductions=tuple(each.mapped(change) for each in self.reductions),
+            initializer=self.initializer and self.initializer.mapped(change),
+            epilogue=self.epilogue and self.epilogue.mapped(change),
+        )
+
+    def renumbered(self, loops: Iterable[Loop], places: Mapping[int, tuple[int, ...]]) -> Kernel:
+        """The kernel over other loops. `places` gives the new loops that stand for each old one, if any."""
+
+        def moved(operand: Operand) -> Operand:
+            indices: list[Index] = []
+            for index in operand.indices:
+                if len(index) == 1:
+                    indices += [((new, index[0][1]),) for new in places.get(index[0][0], ())]
+                elif terms := [(new, step) for old, step in index for new in places.get(old, ())]:
+                    indices.append(tuple(sorted(terms)))
+            return Operand(operand.element, tuple(indices))
+
+        return attrs.evolve(self.mapped(moved), loops=tuple(loops))
+
+    def resized(self, sizes: Iterable[int]) -> Kernel:
+        loops = (attrs.evolve(loop, size=size) for loop, size in zip(self.loops, sizes, strict=True))
+        return attrs.evolve(self, loops=tuple(loops))

@@ -1,0 +1,1 @@
+"""TileAndFuse and VectorDistribute with a matrix intrinsic."""

@@ -1,0 +1,133 @@
+"""TileAndFuse pads the last tile of a loop with zeros, where the config has a `padding` list.
+
+That list follows from the tiles, so it is no knob: tilesat writes it wherever a tile is partial.
+"""
+
+from collections.abc import Iterator
+
+import z3
+
+from ....solver.problem import Fact, Kind, Rule, Values
+from ...config import Setting
+from ...kernels.kernel import Kernel
+from ...parts import Part, ceil_div, spelling_rule
+from ..knobs import PROMOTE
+from .intrinsics import INTRINSICS
+from .notation import Reader
+from .tiling import Axis, Tiling, packed_role
+
+SOURCE = "IREE's ConfigUtils.cpp and GPUPadOperands.cpp"
+PADDED = Fact("padding", True)
+
+
+def rules(tiling: Tiling) -> Part:
+    part = Part(_rules(tiling), facts=[PADDED])
+    for axis in tiling.axes:
+        fact = Fact(f"stray_padding_{axis.name}", False)
+        part += Part(
+            [
+                Rule(
+                    id="padding-matches-tiles",
+                    kind=Kind.CONTRACT,
+                    formula=z3.Not(fact.variable),
+                    shows={"extent": axis.extent},
+                    message=f"the padding of {axis.name.upper()} must be its tile in elements, {{extent:,}}",
+                    reason="Padding gives every tile one static shape only if it rounds up to that tile.",
+                    source=SOURCE,
+                )
+            ],
+            facts=[fact],
+        )
+    loops = len(tiling.axes)
+    return part + spelling_rule(
+        "padding-matches-tiles",
+        Fact("bad_padding_length"),
+        f"padding must have {loops} entries, one for each loop",
+        "Padding gives every tile one static shape only if it rounds up to that tile.",
+        SOURCE,
+    )
+
+
+def _rules(tiling: Tiling) -> Iterator[Rule]:
+    padding, promoted = PADDED.variable, z3.And(PROMOTE["lhs"].variable, PROMOTE["rhs"].variable)
+    for axis in tiling.axes:
+        loop, divides = axis.name.upper(), axis.size % axis.extent == 0
+        tile = f"{axis.knob} = {{{axis.knob}:,}}" + (
+            " intrinsics, {extent:,} elements" if axis.in_intrinsics else ""
+        )
+        yield Rule(
+            id="tile-divides-loop",
+            kind=Kind.CONTRACT,
+            formula=z3.Or(padding, divides),
+            shows={"extent": axis.extent},
+            message=f"{loop} = {{{loop}:,}} is not a multiple of {tile}, and the config has no padding",
+            reason="Intrinsics need tiles of one static shape. A last, partial tile makes the shape dynamic.",
+            source=SOURCE,
+            follows=("positive-size",),
+        )
+        # IREE rounds a loop up to 128, or a short one to 32, and takes a tile that divides the result.
+        step = z3.If(axis.size > 128, 128, z3.If(axis.size > 32, 32, 1))
+        if axis.native is None or axis.name.startswith("b"):
+            useful = z3.Or(ceil_div(axis.size, step) * step % axis.extent == 0, _is_native(axis))
+            why = "an outer loop is padded only as IREE pads it, to a multiple of 32 or 128"
+        else:
+            useful, why = axis.size % 128 != 0, "a multiple of 128 is not padded"
+        yield Rule(
+            id="padding-range",
+            kind=Kind.SCOPE,
+            formula=z3.Or(z3.Not(padding), divides, useful),
+            shows={"extent": axis.extent},
+            message=f"{loop} = {{{loop}:,}} is not a multiple of {tile}; in tilesat's model {why}",
+            reason=(
+                "IREE never pads a loop that common tiles divide. Taking in every padded tile would bury "
+                "the useful configs of such a shape."
+            ),
+            source="IREE's ConfigUtils.cpp",
+            follows=("positive-size",),
+        )
+        yield Rule(
+            id="padding-promotion",
+            kind=Kind.SCOPE,
+            formula=z3.Or(z3.Not(padding), divides, promoted),
+            message=f"padding {loop} is modelled only where lhs and rhs are both promoted",
+            reason="The copy to shared memory writes the zeros. Without it IREE allocates other buffers.",
+            source="IREE 3.14 on CUDA and HIP",
+            follows=("positive-size",),
+        )
+
+
+def _is_native(axis: Axis) -> z3.BoolRef:
+    return z3.BoolVal(False) if axis.native is None else axis.extent == axis.native
+
+
+def _extents(op: Kernel, values: Values) -> tuple[int, ...]:
+    """Each loop's tile in elements: the list that `padding` holds."""
+    k = INTRINSICS[str(values["intrinsic"])].k
+    return tuple(
+        int(values[f"tile_{name}"]) * (k if packed_role(op, at) == "k" else 1)
+        for at, name in enumerate(op.names)
+    )
+
+
+def settings(op: Kernel, values: Values) -> dict[str, Setting]:
+    tiles = _extents(op, values)
+    return {"padding": tiles} if any(_partial(op, tiles)) else {}
+
+
+def _partial(op: Kernel, tiles: tuple[int, ...]) -> list[bool]:
+    return [tile > 0 and loop.size % tile != 0 for loop, tile in zip(op.loops, tiles, strict=True)]
+
+
+def read(reader: Reader) -> None:
+    op, given = reader.op, "padding" in reader.config.lowering
+    tiles = _extents(op, reader.values)
+    partial = _partial(op, tiles)
+    if any(partial) and not given:
+        reader.put("padding", False, "lowering", "workgroup")
+    elif given and len(reader.integers("padding")) != len(op.loops):
+        reader.put("bad_padding_length", 1, "lowering", "padding")
+    elif given:
+        for at, multiple, place in reader.entries("padding"):
+            # Where the tile is whole already, any of its divisors adds nothing either.
+            if multiple != tiles[at] and (partial[at] or multiple < 1 or tiles[at] % multiple):
+                reader.put(f"stray_padding_{op.names[at]}", True, *place)

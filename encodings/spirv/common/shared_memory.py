@@ -1,0 +1,59 @@
+"""Shared memory as IREE allocates it: tiles of operands, multi-buffered, then padded if that fits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import z3
+
+from ....targets.target import Target
+from ...buffers import Buffer, shared_memory_limit
+from ...kernels.kernel import Kernel, Operand
+from ...parts import Part, ceil_div, tile
+
+ROW_PADDING_BYTES = 16  # against bank conflicts
+ALIGNMENT_BYTES = 64  # of a buffer that is not padded
+
+
+def buffer(op: Kernel, name: str, operand: Operand, count: z3.ArithRef) -> Buffer:
+    return Buffer(name, operand, tuple(tile(op, at) for at in operand.loops), count)
+
+
+class _Bytes(NamedTuple):
+    data: z3.ArithRef
+    aligned: z3.ArithRef
+    padding: z3.ArithRef
+
+
+def _bytes(buffer: Buffer) -> _Bytes:
+    rows = buffer.count * buffer.rows
+    data = rows * buffer.columns * buffer.element_bytes
+    return _Bytes(data, ceil_div(data, ALIGNMENT_BYTES) * ALIGNMENT_BYTES, rows * ROW_PADDING_BYTES)
+
+
+def shared_memory(
+    op: Kernel, target: Target, buffers: Sequence[Buffer], *, transient: Sequence[Buffer] = ()
+) -> Part:
+    """`transient` buffers still exist when IREE decides on padding, and are optimized away later."""
+    sizes = [_bytes(buffer) for buffer in buffers]
+    # GPUReduceBankConflicts.cpp pads all buffers or none, and judges by the limit in IREE's own table.
+    judged = [*sizes, *(_bytes(buffer) for buffer in transient)]
+    pads = z3.Sum([size.aligned + size.padding for size in judged]) <= target.iree_shared_memory_bytes
+    shows: dict[str, z3.ExprRef] = {}
+    for buffer, size in zip(buffers, sizes, strict=True):
+        shows[f"{buffer.name} copies"] = buffer.count
+        shows[f"{buffer.name} bytes"] = z3.If(pads, size.data + size.padding, size.aligned)
+    used = z3.Sum([shows[f"{buffer.name} bytes"] for buffer in buffers])
+
+    def line(buffer: Buffer, v: Mapping[str, Any]) -> str:
+        width = buffer.element_bytes
+        factors = [f"{v[f'tile_{op.names[at]}']:,}" for at in buffer.operand.loops]
+        if v["pads"]:
+            factors[-1] = f"({factors[-1]} + {ROW_PADDING_BYTES // width} padding)"
+        if (copies := v[f"{buffer.name} copies"]) > 1:
+            factors.insert(0, f"{copies:,} buffers")
+        return f"{buffer.name}  {' x '.join(factors)} x {width} B = {v[f'{buffer.name} bytes']:,} B"
+
+    def arithmetic(v: Mapping[str, Any]) -> list[str]:
+        return [line(buffer, v) for buffer in buffers if v[f"{buffer.name} copies"]]
+
+    return shared_memory_limit(target, used, shows | {"pads": pads}, arithmetic)

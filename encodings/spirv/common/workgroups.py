@@ -1,0 +1,205 @@
+"""What the three SPIR-V pipelines have in common: a tile per loop, and a workgroup that computes it."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import attrs
+import z3
+
+from ....solver.errors import UnsupportedError
+from ....solver.problem import Kind, Knob, Problem, Rule
+from ....targets.target import Target
+from ... import launch
+from ...kernels.kernel import Kernel
+from ...launch import WORKGROUP
+from ...parts import (
+    Part,
+    ceil_div,
+    loop_knob,
+    power_of_two,
+    product,
+    size,
+    sized,
+    structure,
+    tile,
+)
+from .buffers import buffer_range
+from .notation import VERIFIERS, Level, Notation
+
+APIS = frozenset({"vulkan", "metal"})
+PUBLISHED = "IREE's published constraints on SPIR-V lowering configs, and its Codegen/SPIRV/Verifiers.cpp"
+LARGEST_AXIS = 1024  # the most that any device in IREE's table allows
+DEEPEST_PIPELINE = 3
+PIPELINE_DEPTH, STORE_STAGE = Knob("pipeline_depth", default=1), Knob("store_stage", default=1)
+
+Builder = Callable[[Notation, tuple[Target, ...]], Problem]
+
+
+def for_any_size(build: Builder) -> Builder:
+    """Build once for all ops that differ only in their loop sizes, which the rules know as facts."""
+    cached = lru_cache(maxsize=128)(build)
+
+    def problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+        op = notation.op
+        if op.out.loops != tuple(range(len(parallel_loops(op)))) or not op.out.loops:
+            raise UnsupportedError(
+                f"{notation.pipeline} is modelled for loops in IREE's own order: "
+                "the result's dimensions first, then the reductions"
+            )
+        return sized(cached(attrs.evolve(notation, op=structure(op)), targets), op)
+
+    return problem
+
+
+def require_matmul(op: Kernel, pipeline: str) -> None:
+    """IREE's isMatmulOrBatchMatmul, which the two matmul pipelines are built around."""
+    if op.family != "matmul":
+        raise UnsupportedError(f"{pipeline} is for matmuls; a convolution takes BaseVectorize")
+    if not all(map(op.positions, "mnk")) or len(parallel_loops(op)) > len(WORKGROUP):
+        raise UnsupportedError(f"{pipeline} is modelled for an M, an N and at most one more parallel loop")
+
+
+def parallel_loops(op: Kernel) -> tuple[int, ...]:
+    return tuple(at for at, loop in enumerate(op.loops) if loop.parallel)
+
+
+def reduction_loops(op: Kernel) -> tuple[int, ...]:
+    return tuple(at for at, loop in enumerate(op.loops) if not loop.parallel)
+
+
+def workgroup_size() -> tuple[z3.ArithRef, ...]:
+    return tuple(axis.variable for axis in WORKGROUP)
+
+
+def axes(op: Kernel) -> dict[int, Knob]:
+    """The workgroup axis of each distributed loop: x for the innermost parallel loop, then y and z."""
+    return dict(zip(reversed(parallel_loops(op)), WORKGROUP, strict=False))
+
+
+def level(op: Kernel, prefix: str, loops: Sequence[int]) -> Level:
+    """A list of tile sizes with a knob for each of these loops, and 0 for the others before them."""
+    return tuple(
+        loop_knob(op, at, prefix).name if at in loops else 0 for at in range(max(loops, default=-1) + 1)
+    )
+
+
+def tile_knobs(op: Kernel) -> list[Knob]:
+    """IREE tiles the batch, the filter window and all but the innermost M, N or K loop by 1."""
+    return [
+        loop_knob(op, at).usually(
+            1 if loop.role in ("b", "fh", "fw") or at != op.positions(loop.role)[-1] else None,
+        )
+        for at, loop in enumerate(op.loops)
+    ]
+
+
+def subgroup_knob(targets: Sequence[Target]) -> Knob:
+    return launch.SUBGROUP_SIZE.usually(launch.unnamed_subgroup_size(targets))
+
+
+def pipelining_knobs() -> list[Knob]:
+    return [PIPELINE_DEPTH, STORE_STAGE]
+
+
+def bounded(knob: Knob, high: int | z3.ArithRef, *follows: str) -> Part:
+    """A size from 1 to `high`. `follows` names the rules that say more of a larger one."""
+    scope = launch.in_scope(knob, 1, high)
+    return Part((launch.positive(knob), attrs.evolve(scope, follows=scope.follows + follows)))
+
+
+def tile_rules(op: Kernel) -> Part:
+    """The rules on the workgroup and reduction tiles that hold on any device."""
+    part = Part([buffer_range(op)])
+    for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True)):
+        part += bounded(loop_knob(op, at), size(op, at), "tile-divides", "filter-tile")
+        if loop.role in ("fh", "fw", "ic"):
+            continue
+        whole = name.upper()
+        rule = Rule(
+            id="tile-divides",
+            kind=Kind.CONTRACT,
+            formula=size(op, at) % tile(op, at) == 0,
+            message=f"{whole} = {{{whole}:,}} is not a multiple of tile_{name} = {{tile_{name}:,}}",
+            reason="These pipelines neither pad nor mask a partial tile.",
+            source=PUBLISHED,
+            follows=("positive-size",),
+        )
+        part += Part((rule,))
+    return part
+
+
+def workgroup_rules(op: Kernel, targets: Sequence[Target]) -> Part:
+    """The rules on the workgroup size that hold on any device."""
+    part = Part()
+    for at, knob in enumerate(WORKGROUP):
+        largest = max(LARGEST_AXIS, *(target.max_workgroup_size[at] for target in targets))
+        rule = Rule(
+            id="workgroup-power-of-two",
+            kind=Kind.CONTRACT,
+            formula=power_of_two(knob.variable),
+            message=f"{knob} is {{{knob}:,}}, which is not a power of two",
+            reason="IREE asks for a power of two along each axis of a SPIR-V workgroup.",
+            source=PUBLISHED,
+            follows=("positive-size",),
+        )
+        part += bounded(knob, largest, "workgroup-size-limit") + Part((rule,))
+    return part + Part(
+        tuple(
+            Rule(
+                id="idle-axis",
+                kind=Kind.CONTRACT,
+                formula=knob.variable == 1,
+                message=f"{knob} is {{{knob}:,}}, but the op has no loop for that axis: set it to 1",
+                reason="Threads along an axis without a loop would all compute and store the same elements.",
+                source=PUBLISHED,
+                follows=("positive-size",),
+            )
+            for knob in WORKGROUP[len(axes(op)) :]
+        )
+    )
+
+
+def device_rules(op: Kernel, target: Target, subgroup: launch.Subgroup) -> Part:
+    """What one device asks of a workgroup, and of their number."""
+    invocations = product(workgroup_size())
+    whole_subgroups = Rule(
+        id="whole-subgroups",
+        kind=Kind.CONTRACT,
+        formula=subgroup.given(invocations % subgroup.size == 0),
+        shows={"invocations": invocations, "size": subgroup.size},
+        message=(
+            "a workgroup has {workgroup_x:,} x {workgroup_y:,} x {workgroup_z:,} = {invocations:,} "
+            "invocations, which is not a multiple of the subgroup size, {size:,}"
+        ),
+        reason="The rest of the last subgroup would stand idle.",
+        source=PUBLISHED,
+        follows=("positive-size", "subgroup-size-offered", "workgroup-rank"),
+    )
+    # ReconcileTranslationInfo.cpp lays all workgroups out along x, and does not clamp a static count.
+    workgroups = product(ceil_div(size(op, at), tile(op, at)) for at in parallel_loops(op))
+    return (
+        launch.workgroup_limits(target, workgroup_size())
+        + launch.workgroup_counts(target, [workgroups])
+        + subgroup.part
+        + Part((whole_subgroups,))
+    )
+
+
+def pipelining_rules() -> Part:
+    part = Part()
+    for knob, high in ((PIPELINE_DEPTH, DEEPEST_PIPELINE), (STORE_STAGE, 1)):
+        rule = Rule(
+            id="pipelining-options",
+            kind=Kind.CONTRACT,
+            formula=knob.variable >= 0,
+            message=f"{knob} is {{{knob}:,}}; it must be at least 0",
+            reason="IREE builds this pipeline from the two options, and has no default for either.",
+            source=VERIFIERS,
+        )
+        part += Part((rule, attrs.evolve(launch.in_scope(knob, 0, high), follows=(rule.id,))))
+    return part
+
+
+def has_reduction_loop(op: Kernel) -> z3.BoolRef:
+    """Whether tiling leaves a loop over K, which is what gets pipelined."""
+    return z3.Or([tile(op, at) < size(op, at) for at in reduction_loops(op)])

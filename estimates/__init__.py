@@ -1,0 +1,1 @@
+"""A config's likely time, from its measures and the device's speeds."""

@@ -1,0 +1,1 @@
+"""IREE's compilation_info, in today's spelling and in older ones."""

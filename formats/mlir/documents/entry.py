@@ -1,0 +1,62 @@
+"""One thing in a file that has, or can take, a config."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import attrs
+
+from ....encodings.config import Config, Place
+from ....encodings.kernels.kernel import Kernel
+from ....targets.target import Target
+from ..kernels.dataflow import Dataflow
+from ..specs.matcher import Matcher
+from ..syntax.nodes import Node, Scope
+from ..syntax.operations import Operation
+from ..syntax.source import Span
+
+
+class Site(NamedTuple):
+    """Where a config, half of one or a copy is attached: the attribute itself, or an alias."""
+
+    key: str  # compilation_info, lowering_config or translation_info
+    node: Node
+
+
+@attrs.frozen(eq=False)
+class Dispatch:
+    """The function that an op of a dump stands in."""
+
+    function: Operation
+    name: str
+    flow: Dataflow
+    main: Operation
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Entry:
+    """A dispatch, an op of a program, or a matcher of a tuning spec."""
+
+    name: str
+    span: Span  # of the op's name
+    op: Kernel | None = None
+    unsupported: str | None = None  # why there is no op
+    unread_config: str | None = None  # why there is no config, though the file gives one
+    config: Config | None = None
+    spans: Mapping[Place, Span] = attrs.field(factory=dict)
+    target: Target | None = None
+    # Why there is no target though the file names one. It does not matter if the user gives another.
+    target_problem: str | None = None
+    matcher: Matcher | None = None
+    sites: tuple[Site, ...] = ()
+    scope: Scope
+    older: bool = False  # whether it is spelled as IREE 3.14 cannot read it
+    edits: Mapping[Span, str] = attrs.field(factory=dict)  # today's spelling for the ops of its matcher
+    dispatch: Dispatch | None = None
+    wiring: str | None = None  # see linalg.wiring
+
+    @property
+    def configured(self) -> bool:
+        """Whether the file gives it a config, even one that could not be modelled."""
+        return bool(self.sites or (self.matcher and self.matcher.rank is not None))

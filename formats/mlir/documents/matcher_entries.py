@@ -1,0 +1,113 @@
+"""A tuning spec's named sequences as entries: each config, with the op that its matcher fixes."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from ....solver.errors import UnsupportedError
+from ..configs.config import ConfigReader
+from ..specs.conditions import read_matcher, short_name
+from ..specs.context import in_context
+from ..specs.older import respellings
+from ..syntax.nodes import Attribute, unquote
+from ..syntax.operations import SYMBOL, Operation, Part
+from .entry import Entry, Site
+
+_SYMBOL = re.compile(SYMBOL)
+MAX_STEPS = 2_000
+
+
+def matcher_entries(part: Part, operations: list[Operation]) -> Iterator[Entry]:
+    """`operations` are the named sequences of one module."""
+    sequences = {part.symbol(each) or "": each for each in operations}
+    used: set[Operation] = set()
+    for listing in (op for each in operations for op in each.walk() if short_name(op) == "foreach_match"):
+        for pair in _pairs(part, listing):
+            matcher, action = (_sequence(part, sequences, each[1], each.start(1)) for each in pair)
+            steps = _steps(part, sequences, matcher)
+            configs = _configs(part, steps) or _configs(part, _steps(part, sequences, action))
+            used.update(configs)
+            yield _entry(part, matcher, steps, list(configs.values()), pair[0].start())
+    for sequence in operations:
+        if configs := {op: s for op, s in _configs(part, list(sequence.walk())).items() if op not in used}:
+            yield _entry(part, sequence, _steps(part, sequences, sequence), list(configs.values()), None)
+
+
+def _pairs(part: Part, listing: Operation) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+    """The symbols of each matcher and its action. The generic form lists the actions, then the matchers."""
+    symbols = list(_SYMBOL.finditer(part.source.code, *listing.inside))
+    if not part.source[listing.name_span].startswith('"'):
+        return zip(symbols[::2], symbols[1::2], strict=False)
+    first, second = symbols[: len(symbols) // 2], symbols[len(symbols) // 2 :]
+    text = part.source[listing.inside]
+    return zip(
+        *((second, first) if text.find("actions") < text.find("matchers") else (first, second)), strict=False
+    )
+
+
+def _sequence(part: Part, sequences: dict[str, Operation], symbol: str, offset: int) -> Operation:
+    if unquote(symbol) not in sequences:
+        raise part.source.error(offset - 1, f"there is no transform.named_sequence @{symbol}")
+    return sequences[unquote(symbol)]
+
+
+def _steps(part: Part, sequences: dict[str, Operation], sequence: Operation) -> list[Operation]:
+    """Its ops, with those of each sequence that it includes in the include's place."""
+    steps: list[Operation] = []
+    waiting = list(sequence.children)[::-1]
+    while waiting:
+        steps.append(step := waiting.pop())
+        if len(steps) > MAX_STEPS:
+            cause = f"this sequence includes itself, or has more ops than the limit of {MAX_STEPS:,}"
+            raise part.source.error(sequence.name_span.start, cause)
+        if short_name(step) == "include" and (callee := _SYMBOL.search(part.source.code, *step.inside)):
+            waiting += list(_sequence(part, sequences, callee[1], callee.start(1)).children)[::-1]
+    return steps
+
+
+def _configs(part: Part, steps: list[Operation]) -> dict[Operation, Site]:
+    found = {}
+    for step in steps:
+        if short_name(step) == "param.constant":
+            parameters = part.parameters(step)
+            for node in (*parameters.positional[:1], *part.attributes(step, "value").values()):
+                value = part.follow(node)
+                if isinstance(value, Attribute) and value.name.endswith(
+                    ("compilation_info", "lowering_config")
+                ):
+                    found[step] = Site(value.name.rpartition(".")[2], node)
+    return found
+
+
+def _entry(
+    part: Part, sequence: Operation, steps: list[Operation], sites: list[Site], rank: int | None
+) -> Entry:
+    matcher = attrs.evolve(read_matcher(part, steps), rank=rank)
+    reader = ConfigReader(part)
+    fields: dict[str, Any] = {}
+    try:
+        fields["op"] = in_context(part, sequence, matcher)
+    except UnsupportedError as error:
+        fields["unsupported"] = str(error)
+    try:
+        if [site.key for site in sites] != ["compilation_info"]:
+            raise UnsupportedError(
+                "it does not attach just one compilation_info, and nothing else is modelled"
+            )
+        fields["config"] = reader.compilation(sites[0].node, fields.get("op"))
+    except UnsupportedError as error:
+        fields["unread_config"] = str(error)
+    name = part.symbol(sequence) or "matcher"
+    return Entry(
+        name=name,
+        span=sequence.name_span,
+        spans=reader.spans,
+        matcher=matcher,
+        older=reader.older or bool(respellings(part, steps)),
+        edits=respellings(part, steps),
+        sites=tuple(sites),
+        scope=part,
+        **fields,
+    )

@@ -1,0 +1,173 @@
+"""Putting other configs into a file, and keeping every other byte."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeAlias
+
+from ....encodings.config import Attribute, Config, Place, Setting
+from ....solver.errors import TilesatError
+from ..configs.config import compilation_info, lowering_config, translation_info
+from ..syntax.operations import parse_parts
+from ..syntax.source import Source, Span
+from .document import Document, read_mlir
+from .entry import Entry
+
+Edits: TypeAlias = dict[Span, str]
+
+_WRITERS: Mapping[str, Callable[[Config], str]] = {
+    "compilation_info": compilation_info,
+    "lowering_config": lowering_config,
+    "translation_info": translation_info,
+}
+_ALIAS = re.compile(r"#[\w$-]++(?![.<])")
+
+
+def replace_configs(document: Document, configs: Mapping[int, Config]) -> str:
+    """The text with these configs, by the index of their entries.
+
+    Each gets the smallest change that leaves the other entries alone: its numbers, where they stand;
+    else its attributes, where they are defined; else its own copy, in place of a shared alias.
+    """
+    entries = document.entries
+    wanted = {
+        entries[at]: config
+        for at, config in configs.items()
+        if config != entries[at].config or entries[at].older
+    }
+    if lacking := [entry.name for entry in wanted if entry.config is None]:
+        raise TilesatError(f"{document.source}: {lacking[0]} has no config to replace")
+    users: defaultdict[Span, list[Entry]] = defaultdict(list)
+    reach = {entry: _aliases(entry) for entry in entries}
+    for entry, definitions in reach.items():
+        for definition in definitions:
+            users[definition].append(entry)
+
+    left = {entry: [_numbers, _definitions, _uses][entry.older :] for entry in wanted}
+    respelled = {span: new for entry in entries for span, new in entry.edits.items()}
+    while wanted:
+        edits = {entry: ways[0](entry, wanted[entry]) for entry, ways in left.items()}
+        failed = _clashes(edits, users)
+        if not failed:
+            text = _edited(
+                document.text,
+                respelled | {span: new for each in edits.values() for span, new in each.items()},
+            )
+            older = {
+                name for e in wanted if e.older for name, span in e.scope.aliases.items() if span in reach[e]
+            }
+            text = _without_unused(text, older)
+            # Older spellings, copies and numbers that serve twice make this the surest check.
+            again = read_mlir(text, document.source).entries
+            failed = {
+                old
+                for old, new in zip(entries, again, strict=True)
+                if (new.config, new.op) != (wanted.get(old, old.config), old.op)
+                or bool(new.unread_config) > bool(old.unread_config)
+                or (new.older and old in wanted)
+            }
+            if failed - set(wanted):  # they share more than an alias, such as a linalg.generic's #trait
+                failed = set(wanted)
+            if not failed:
+                return text
+        for entry in failed:
+            del left[entry][0]
+            if not left[entry]:
+                raise TilesatError(
+                    f"{document.source}: cannot write another config for {entry.name} in place"
+                )
+    return document.text
+
+
+def _without_unused(text: str, aliases: set[str]) -> str:
+    """Without those of these aliases that nothing names any more. IREE stops at one that it cannot parse."""
+    while aliases:
+        source = Source(text, "")
+        uses = Counter(_ALIAS.findall(source.code))
+        unused = {
+            Span(source.code.rindex(name, 0, span.start), span.end): ""
+            for part in parse_parts(source)
+            for name, span in part.aliases.items()
+            if name in aliases and uses[name] == 1
+        }
+        if not unused:
+            break
+        text = _edited(text, unused)
+    return text
+
+
+def _clashes(edits: Mapping[Entry, Edits], users: Mapping[Span, list[Entry]]) -> set[Entry]:
+    """The entries that would change an alias which not all of its users want changed alike."""
+    failed = set()
+    for alias, entries in users.items():
+        changes = [
+            {span: new for span, new in edits.get(entry, {}).items() if alias.start <= span.start < alias.end}
+            for entry in entries
+        ]
+        if any(change != changes[0] for change in changes):
+            failed |= {entry for entry, change in zip(entries, changes, strict=True) if change}
+    return failed
+
+
+def _aliases(entry: Entry) -> set[Span]:
+    """The definitions that its configs lead to."""
+    scope, found = entry.scope, set()
+    waiting = [site.node.span for site in entry.sites]
+    while waiting:
+        for name in _ALIAS.findall(scope.source[waiting.pop()]):
+            if (span := scope.aliases.get(name)) and span not in found:
+                found.add(span)
+                waiting.append(span)
+    return found
+
+
+def _numbers(entry: Entry, config: Config) -> Edits:
+    old = dict(_leaves(_settings(entry.config or config), ()))
+    edits = {}
+    for place, value in _leaves(_settings(config), ()):
+        if place in entry.spans and isinstance(value, int) and old.get(place) != value:
+            edits[entry.spans[place]] = str(value).lower()
+    return edits if all(place in old for place, _ in _leaves(_settings(config), ())) else {}
+
+
+def _settings(config: Config) -> Setting:
+    keys = ("lowering", "workgroup_size", "subgroup_size", "options")
+    return {key: getattr(config, key) for key in keys}
+
+
+def _leaves(setting: Setting, place: Place) -> Iterator[tuple[Place, Setting]]:
+    if isinstance(setting, Attribute):
+        setting = setting.settings
+    if isinstance(setting, tuple | Mapping):
+        for key, item in enumerate(setting) if isinstance(setting, tuple) else setting.items():
+            yield from _leaves(item, (*place, key))
+    else:
+        yield place, setting
+
+
+def _definitions(entry: Entry, config: Config) -> Edits:
+    if entry.older:
+        return {entry.scope.follow(node).span: _WRITERS[key](config) for key, node in entry.sites}
+    old = entry.config or config
+    halves = {("lowering",): lowering_config, ("translation",): translation_info}
+    edits = {entry.spans[at]: write(config) for at, write in halves.items() if write(config) != write(old)}
+    for key, node in entry.sites:
+        span = entry.scope.follow(node).span
+        if (
+            not any(span.start <= entry.spans[at].start < span.end for at in halves)
+            and key != "compilation_info"
+        ):
+            edits[span] = _WRITERS[key](config)
+    return edits
+
+
+def _uses(entry: Entry, config: Config) -> Edits:
+    return {node.span: _WRITERS[key](config) for key, node in entry.sites}
+
+
+def _edited(text: str, edits: Edits) -> str:
+    parts, at = [], 0
+    for span in sorted(edits):
+        parts += [text[at : span.start], edits[span]]
+        at = span.end
+    return "".join([*parts, text[at:]])

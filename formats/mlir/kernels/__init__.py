@@ -1,0 +1,1 @@
+"""Kernels, read from linalg ops and written as them."""

@@ -1,0 +1,184 @@
+"""A kernel: its main op, with the ops around it indexed by that op's loops."""
+
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from ....encodings.kernels.elements import bits
+from ....encodings.kernels.kernel import Fused, Index, Kernel, Neighbour, Operand
+from ....solver.errors import UnsupportedError
+from ..syntax.operations import Operation
+from ..syntax.source import Span
+from .dataflow import Dataflow
+from .linalg import Structured, Value, loop_sizes, read_structured
+from .main_op import read_main_op
+from .members import is_uniform, of_dispatch, of_program
+
+
+def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> Kernel:
+    main = read_structured(flow.part, root)
+    kernel = read_main_op(flow, main)
+    members, neighbours = of_dispatch(flow) if dispatched else of_program(flow, main)
+    out = main.outputs[0]
+    on_buffers = out.type.container == "memref"
+    # A buffer holds what was last written to it.
+    init = (flow.previous if on_buffers else flow.definitions)[root].get(out.name)
+    filled = init is not None and (init.name == "linalg.fill" if dispatched else is_uniform(flow, init))
+    accumulates = not filled and not all(main.parallel) and kernel.family != "attention"
+    computed = accumulates and init is not None and init.name.startswith("linalg.") and not on_buffers
+    initializer = init if computed and not dispatched and init in members and kernel.contractions else None
+    if init and computed and not initializer:
+        neighbours.append(Neighbour("inside" if dispatched else "init", flow.describe(init)))
+    fusion = _Fusion(flow, main, kernel, members, dispatched)
+    return attrs.evolve(
+        kernel,
+        accumulates=accumulates,
+        producers=tuple(fusion.producers()),
+        initializer=fusion.fused([initializer]) if initializer else None,
+        reductions=tuple(fusion.reductions()),
+        epilogue=fusion.epilogue(initializer),
+        neighbours=tuple(neighbours),
+        dispatched=dispatched,
+        generic=root.name == "linalg.generic" and not dispatched,
+        on_buffers=on_buffers and dispatched and not kernel.contractions,
+    )
+
+
+class _Fusion:
+    """Gives the loops of each op their index in the main op, from the tensors that the ops share."""
+
+    def __init__(
+        self, flow: Dataflow, main: Structured, kernel: Kernel, members: Sequence[Operation], dispatched: bool
+    ) -> None:
+        self._flow, self._main, self._kernel, self._dispatched = flow, main, kernel, dispatched
+        root = main.operation
+        self._ops = {op: main if op is root else read_structured(flow.part, op) for op in members}
+        self._loops: dict[Operation, dict[int, Index]] = {
+            root: {at: ((at, 1),) for at in range(len(kernel.loops))}
+        }
+        while waiting := [op for op in members if op not in self._loops]:
+            if not any(self._place(self._ops[op], reads) for reads in (False, True) for op in waiting):
+                raise self._not_plain(waiting[0])
+        self._reducing = [op for op in members if op is not root and not all(self._ops[op].parallel)]
+        self._before = self._elementwise_before([root, *self._reducing])
+
+    def producers(self) -> Iterator[Fused]:
+        main = self._main
+        for value, operand in zip(main.inputs, main.operands, strict=False):
+            if (op := self._definition(main, value)) in self._before:
+                assert op
+                yield attrs.evolve(self.fused([op, *self._elementwise_before([op])]), results=(operand,))
+
+    def reductions(self) -> Iterator[Fused]:
+        return (self.fused([op]) for op in self._reducing)
+
+    def epilogue(self, initializer: Operation | None) -> Fused | None:
+        others = {self._main.operation, initializer, *self._reducing, *self._before}
+        after = [op for op in self._ops if op not in others]
+        if not after:
+            return None
+        fused = self.fused(after)
+        # What leaves the kernel: each result that no op of the kernel reads, or that is stored as well.
+        results = [
+            self._placed(self._ops[op], at)
+            for op in (*after[::-1], self._main.operation)
+            if self._leaves(op)
+            for at in range(len(self._ops[op].inputs), len(self._ops[op].values))
+        ]
+        return attrs.evolve(fused, results=tuple(results) or fused.results)
+
+    def _leaves(self, op: Operation) -> bool:
+        users = self._flow.users[op]
+        return not users or any(user not in self._ops for user in users)
+
+    def fused(self, operations: Sequence[Operation]) -> Fused:
+        inputs: dict[tuple[str, int, Operand], None] = {}
+        for op in map(self._ops.__getitem__, operations):
+            for at, value in enumerate(op.values[: len(op.inputs) + self._reads_out(op)]):
+                source = self._definition(op, value)
+                uniform = source is not None and not self._dispatched and is_uniform(self._flow, source)
+                if value.type.container and source not in self._ops and not uniform:
+                    inputs[value.name, value.result, self._placed(op, at)] = None
+        last = self._ops[operations[0]]
+        results = tuple(self._placed(last, at) for at in range(len(last.inputs), len(last.values)))
+        body = tuple(name for op in operations for name in self._ops[op].body)
+        return Fused(tuple(operand for _, _, operand in inputs), results, body)
+
+    def _elementwise_before(self, operations: Sequence[Operation]) -> list[Operation]:
+        """The elementwise ops that these depend on, with no reduction in between."""
+        found: list[Operation] = []
+        waiting = list(operations)
+        for op in waiting:  # it grows as it is read
+            for value in self._ops[op].inputs:
+                source = self._definition(self._ops[op], value)
+                if source in self._ops and source not in waiting and all(self._ops[source].parallel):
+                    assert source
+                    waiting.append(source)
+                    found.append(source)
+        return found
+
+    def _definition(self, op: Structured, value: Value) -> Operation | None:
+        return self._flow.definitions[op.operation].get(value.name)
+
+    def _place(self, op: Structured, by_inputs: bool) -> bool:
+        """Tries the results that it reads or gives; with `by_inputs`, also what it reads as others do."""
+        part, operation = self._flow.part, op.operation
+        sizes = loop_sizes(part, operation, op.values, op.indices, op.parallel)
+        loops: dict[int, Index] = {}
+        for own, known, is_result in self._shared(op, by_inputs):
+            if len(own) != len(known):
+                cause = f"a tensor has {len(own)} dimensions here, and {len(known)} elsewhere"
+                raise part.source.error(operation.name_span.start, cause)
+            for index, placed in zip(own, known, strict=True):
+                plain = len(index) == 1 and index[0][1] == 1
+                agrees = not index or (plain and loops.setdefault(index[0][0], placed) == placed)
+                # An input may be read in two ways; a result that it reads must be read in one.
+                if not agrees and (is_result or not plain):
+                    raise self._not_plain(operation)
+        if loops and by_inputs:
+            # A result that is broadcast again, as in a softmax, runs along the loop that was reduced.
+            spare = [at for at in range(len(self._kernel.loops)) if ((at, 1),) not in loops.values()]
+            for loop in (at for at in range(len(sizes)) if at not in loops):
+                if alike := [at for at in spare if sizes[loop] in (None, self._kernel.loops[at].size)]:
+                    loops[loop] = ((alike[0], 1),)
+                    spare.remove(alike[0])
+        if len(loops) == len(sizes) and (loops or by_inputs):
+            self._loops[operation] = loops
+        return operation in self._loops
+
+    def _shared(
+        self, op: Structured, by_inputs: bool
+    ) -> Iterator[tuple[tuple[Index, ...], tuple[Index, ...], bool]]:
+        """Each tensor shared with a placed op: its indices here and there, and if it is that op's result."""
+        for other in map(self._ops.__getitem__, list(self._loops)):
+            for at, value in enumerate(op.inputs):
+                if self._definition(op, value) is other.operation and value.result < len(other.outputs):
+                    yield op.indices[at], self._placed(other, len(other.inputs) + value.result).indices, True
+            for at, value in enumerate(other.values):
+                if self._definition(other, value) is op.operation and value.result < len(op.outputs):
+                    yield op.indices[len(op.inputs) + value.result], self._placed(other, at).indices, False
+                elif by_inputs and at < len(other.inputs) and value in op.inputs:
+                    yield op.indices[op.inputs.index(value)], self._placed(other, at).indices, False
+
+    def _placed(self, op: Structured, at: int) -> Operand:
+        operand, loops = op.operands[at], self._loops[op.operation]
+        bits(operand.element)  # raises for a type that is not modelled
+        if op is not self._main and any(
+            len(index) > 1 or index[0][1] != 1 for index in operand.indices if index
+        ):
+            raise self._not_plain(op.operation)
+        indices = (
+            tuple((new, step * by) for old, step in index for new, by in loops[old])
+            for index in operand.indices
+        )
+        return Operand(operand.element, tuple(indices))
+
+    def _reads_out(self, op: Structured) -> bool:
+        if op.operation.name != "linalg.generic" or not op.operation.regions or not all(op.parallel):
+            return False
+        part, region = self._flow.part, op.operation.regions[0]
+        used = part.values(Span(region.header.end, region.span.end))
+        return any(name in used for name in part.values(region.header)[len(op.inputs) :])
+
+    def _not_plain(self, operation: Operation) -> UnsupportedError:
+        return UnsupportedError(f"the fused {self._flow.describe(operation)} is not plainly elementwise")

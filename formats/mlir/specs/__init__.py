@@ -1,0 +1,1 @@
+"""Tuning specs: what a matcher asks, and how one is written."""

@@ -1,0 +1,166 @@
+"""Writing a tuning spec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+from typing import NamedTuple
+
+import attrs
+
+from ....encodings.config import Config
+from ....encodings.kernels.kernel import Kernel
+from ....solver.errors import TilesatError
+from ...op_name import op_name
+from ..configs.config import compilation_info
+from ..kernels.module import indexing_maps
+from ..syntax.nodes import quote
+from .context import context_text
+from .matcher import group_sizes, kind_of
+
+APPLIED = "__tuning_spec_applied__"
+_OP, _PARAM, _NUMBER = "!transform.any_op", "!transform.any_param", "!transform.param<i64>"
+_HEADER = """\
+// Apply with iree-compile --iree-codegen-transform-dialect-library=FILE.
+// IREE 3.14 reads --iree-codegen-tuning-spec-path=FILE for HIP only, and ignores it for Vulkan and CUDA.
+"""
+
+
+_APPLY = f"""\
+transform.named_sequence @apply_config(%op: {_OP} {{transform.readonly}},
+                                       %config: {_PARAM} {{transform.readonly}}) {{
+  transform.annotate %op "compilation_info" = %config : {_OP}, {_PARAM}
+  // A spec that matches nothing is no error to IREE: look for this mark in the dump.
+  transform.annotate %op "{APPLIED}" : {_OP}
+  transform.yield
+}}
+
+"""
+_NOTHING = f"""\
+transform.named_sequence @match_nothing(%op: {_OP} {{transform.readonly}}) -> {_OP} {{
+  transform.match.operation_name %op [] : {_OP}
+  transform.yield %op : {_OP}
+}}
+
+transform.named_sequence @match_nothing_action(%op: {_OP} {{transform.readonly}}) {{
+  transform.yield
+}}
+
+"""
+
+
+class Selector(NamedTuple):
+    """An op of a dump, by the name of its dispatch and its place among the ops of its own name there."""
+
+    dispatch: str
+    op_name: str
+    position: int
+    among: int
+
+
+@attrs.frozen
+class Choice:
+    """A config for an op, as IREE tiles it. With a selector, it is for that dispatch alone."""
+
+    op: Kernel
+    config: Config
+    selector: Selector | None = None
+
+
+def write_spec(choices: Sequence[Choice]) -> str:
+    """A transform-dialect spec that gives each op its config."""
+    distinct: dict[object, Choice] = {}
+    for choice in choices:
+        op = choice.op
+        if not choice.selector and not kind_of(op):
+            raise TilesatError(
+                f"{op_name(op)}: a spec can take such an op only by the name of its dispatch. Start "
+                "from the dump "
+                "of `iree-compile --compile-to=executable-configurations`"
+            )
+        # A matcher sees the main op alone.
+        if (
+            distinct.setdefault(choice.selector or (op.loops, op.operands, op.out), choice).config
+            != choice.config
+        ):
+            raise TilesatError(
+                f"{op_name(op)}: a spec holds one config for a shape, and this one occurs with two: "
+                "choose an op with --op"
+            )
+    # The first matcher that fits wins, so those that name a dispatch come first.
+    ordered = sorted(distinct.values(), key=lambda choice: not choice.selector)
+    names = [f"match_{at}_{op_name(choice.op)}" for at, choice in enumerate(ordered)]
+    sequences = "".join(map(_matcher, names, ordered))
+    return spec_module(_APPLY + sequences, [f"@{name} -> @apply_config" for name in names])
+
+
+def spec_module(sequences: str, pairs: Sequence[str]) -> str:
+    """`pairs` gives each matcher with its action, in the order in which they are tried."""
+    if not pairs:  # foreach_match needs one
+        sequences, pairs = _NOTHING, ["@match_nothing -> @match_nothing_action"]
+    listed = ",\n".join(f"    {pair}" for pair in pairs)
+    body = f"""\
+{sequences}transform.named_sequence @__kernel_config(%function: {_OP} {{transform.consumed}}) -> {_OP}
+    attributes {{iree_codegen.tuning_spec_entrypoint}} {{
+  %result = transform.foreach_match in %function
+{listed}
+    : ({_OP}) -> {_OP}
+  transform.yield %result : {_OP}
+}}
+"""
+    flags = "iree_codegen.tuning_spec_with_default_entrypoint, transform.with_named_sequence"
+    return f"{_HEADER}module @tilesat_spec attributes {{{flags}}} {{\n{indent(body, '  ')}}}\n"
+
+
+def _matcher(name: str, choice: Choice) -> str:
+    """It does not ask for has_no_lowering_config, so that a repair replaces the op's inline config."""
+    op, selector, helper, taken = choice.op, choice.selector, "", "%op"
+    by_shape = len(op.contractions) == 1 and kind_of(op)
+    lines = (
+        list(_conditions(op))
+        if by_shape or not selector
+        else [f'transform.match.operation_name %op ["func.return"] : {_OP}']
+    )
+    if selector:
+        helper, taken = _in_dispatch(f"{name}_dispatch", selector), "%taken"
+        lines.append(
+            f"%taken = transform.include @{name}_dispatch failures(propagate) (%op) : ({_OP}) -> {_OP}"
+        )
+    return f"""\
+{helper}transform.named_sequence @{name}(%op: {_OP} {{transform.readonly}})
+    -> ({_OP}, {_PARAM}){context_text(op)} {{
+{indent(chr(10).join(lines), "  ")}
+  %config = transform.param.constant {compilation_info(choice.config)} -> {_PARAM}
+  transform.yield {taken}, %config : {_OP}, {_PARAM}
+}}
+
+"""
+
+
+def _in_dispatch(name: str, selector: Selector) -> str:
+    """A sequence that fails outside one dispatch. A matcher may hold these ops only by including them."""
+    handles = ", ".join([_OP] * selector.among)
+    return f"""\
+transform.named_sequence @{name}(%op: {_OP} {{transform.readonly}}) -> {_OP} {{
+  %function = transform.get_parent_op %op <op_name = "func.func"> : ({_OP}) -> {_OP}
+  %named = transform.structured.match attributes {{sym_name = {quote(selector.dispatch)}}} in %function
+    : ({_OP}) -> {_OP}
+  %found = transform.num_associations %named : ({_OP}) -> {_NUMBER}
+  %one = transform.param.constant 1 : i64 -> {_NUMBER}
+  transform.match.param.cmpi eq %found, %one : {_NUMBER}
+  %all = transform.structured.match ops{{[{quote(selector.op_name)}]}} in %function : ({_OP}) -> {_OP}
+  %ops:{selector.among} = transform.split_handle %all : ({_OP}) -> ({handles})
+  transform.yield %ops#{selector.position} : {_OP}
+}}
+
+"""
+
+
+def _conditions(op: Kernel) -> Iterator[str]:
+    groups = group_sizes(op)
+    yield f"{', '.join(f'%{group}' for group in groups)} = transform.iree.match.{kind_of(op)} %op,"
+    yield f"  lhs_type = {op.lhs.element}, rhs_type = {op.rhs.element}, output_type = {op.out.element},"
+    yield f"  {indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))}"
+    yield f"  : {_OP} -> {_NUMBER}"
+    for group, sizes in groups.items():
+        yield f"transform.iree.match.dims_equal %{group}, {[size or -1 for size in sizes]} : {_NUMBER}"

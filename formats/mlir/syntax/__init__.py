@@ -1,0 +1,1 @@
+"""MLIR's text as ops, attributes and types, whatever the dialect."""

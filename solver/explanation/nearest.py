@@ -1,0 +1,143 @@
+"""The valid config that is nearest to a given one."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+
+from ..check import to_value
+from ..listing.engines import by_join
+from ..listing.groups import Group, Layout
+from ..listing.join import Join, Table, height
+from ..listing.narrowing import EmptyError
+from ..listing.plan import Step
+from ..problem import Knob, Problem, Value, Values
+from ..smt.access import Deadline
+from ..terms.term import Node, Term, add, eq, ite, le, variable
+from ..terms.vector import Column
+
+
+@attrs.frozen(order=True)
+class Distance:
+    """How many knobs change; then the product of their ratios, as its logarithm."""
+
+    changes: int = 0
+    ratios: float = 0.0
+
+
+_Row: TypeAlias = tuple[Distance, dict[str, int]]
+
+
+def nearest(
+    problem: Problem, wanted: Values, *, timeout: float | None = None
+) -> tuple[Values, Distance] | None:
+    """The first of the nearest configs, in the space's order. Knobs that `wanted` lacks are free."""
+    knobs, deadline = {knob.name: knob for knob in problem.knobs}, Deadline(timeout)
+    deadline.check()
+    try:
+        # Distances add up over knobs, so each independent group has its own best row.
+        rows = _by_radius(Layout(problem, deadline), knobs, wanted, deadline) or [
+            _best(factor.pieces(), knobs, wanted) for factor in by_join(problem, deadline)[0]
+        ]
+    except EmptyError:
+        return None
+    found = {name: number for _, row in rows for name, number in row.items()}
+    changes, ratios = sum(d.changes for d, _ in rows), sum(d.ratios for d, _ in rows)
+    return {n: to_value(knob, found[n]) for n, knob in knobs.items()}, Distance(changes, round(ratios, 9))
+
+
+def _by_radius(
+    layout: Layout, knobs: Mapping[str, Knob], wanted: Values, deadline: Deadline
+) -> list[_Row] | None:
+    """Searches ever wider around `wanted`, which spares listing the space. None if that needs z3."""
+    if any(group.obstacle for group in layout.groups) or not layout.knobs.issuperset(layout.domains):
+        return None
+    rows = []
+    for group in layout.groups:
+        doubtful = layout.doubtful(group.constraints)
+        numbers = {name: _number(knobs[name], wanted[name]) for name in group.names if name in wanted}
+        radius = 1 + sum(not layout.domains[name].among([number]).size for name, number in numbers.items())
+        while True:
+            join = Join(_within(group, knobs, numbers, radius), doubtful, layout.intervals, deadline)
+            try:
+                rows.append(_best((table for _, table in join.pieces()), knobs, wanted))
+                break
+            except EmptyError:
+                if radius >= len(numbers):
+                    raise
+            radius += 1 + radius // 3
+        if join.rests_on_zero:
+            return None  # what x / 0 is ties the groups together
+    return rows
+
+
+def _within(
+    group: Group, knobs: Mapping[str, Knob], numbers: Mapping[str, int], radius: int
+) -> Sequence[Step]:
+    """The group's steps, each dropping the rows that have changed more than `radius` knobs so far."""
+    steps, compared = [], 0
+    changes: Term = 0
+    for step in group.steps:
+        if step.name in numbers:
+            boolean, number = knobs[step.name].boolean, numbers[step.name]
+            same = eq(variable(step.name, boolean=boolean), bool(number) if boolean else number)
+            changes = add(changes, ite(same, 0, 1) if step.domain.among([number]).size else 1)
+            compared += 1
+            near = le(changes, radius)
+            if compared > radius and isinstance(near, Node):
+                step = step._replace(filters=(near, *step.filters), share=step.share / 2)
+        steps.append(step)
+    return steps
+
+
+def _best(pieces: Iterable[Table], knobs: Mapping[str, Knob], wanted: Values) -> _Row:
+    rows = (
+        _best_row(piece, [knobs[name] for name in piece if name in wanted], wanted)
+        for piece in pieces
+        if height(piece)
+    )
+    best = min(rows, key=lambda row: row[0], default=None)
+    if best is None:
+        raise EmptyError
+    return best
+
+
+def _best_row(piece: Table, knobs: list[Knob], wanted: Values) -> _Row:
+    changes = np.zeros(height(piece), np.int32)
+    for knob in knobs:
+        changes += piece[knob.name] != _number(knob, wanted[knob.name])
+    (rows,) = np.nonzero(changes == changes.min())
+    ratios = np.zeros(len(rows))
+    for knob in knobs:
+        ratios += _ratios(knob, piece[knob.name][rows], wanted[knob.name])
+    ratios = ratios.round(9)  # so that equal products tie
+    row = rows[ratios.argmin()]
+    return Distance(int(changes[row]), float(ratios.min())), {
+        n: int(column[row]) for n, column in piece.items()
+    }
+
+
+def _number(knob: Knob, value: Value) -> int:
+    if knob.labels:
+        return knob.labels.index(value) if value in knob.labels else -1
+    return int(value)
+
+
+def _ratios(knob: Knob, column: Column, value: Value) -> Column:
+    numbers, where = np.unique(column, return_inverse=True)
+    return np.array([ratio(to_value(knob, int(number)), value) for number in numbers])[where]
+
+
+def ratio(a: Value, b: Value) -> float:
+    """log2 of the larger over the smaller. From 0 to 1, or from one name to another, is a doubling."""
+    if isinstance(a, str) or isinstance(b, str):
+        return float(a != b)
+    if a > 0 and b > 0:
+        return abs(math.log2(a) - math.log2(b))
+    return abs(_signed_log(a) - _signed_log(b))
+
+
+def _signed_log(value: float) -> float:
+    return (math.log2(abs(value)) + 1) * (1 if value > 0 else -1) if value else 0.0

@@ -1,0 +1,1 @@
+"""Listing and counting the valid configs, and certifying a listing."""

@@ -1,0 +1,99 @@
+"""The process that touches the device, and may die of it.
+
+It answers in lines of JSON: first with the device's name; then, for each record that it reads, with `{}` once
+the reference is ready and the time limit should start, and with the outcome.
+"""
+
+import gzip
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from iree import runtime
+
+from .folder import Folder, Record
+from .limits import Limits, device_limits
+from .reference import Array, Reference, why_no_reference
+
+RUNS = 2  # a race may not show the first time
+
+
+def open_device(uri: str) -> tuple[Any, str, Limits]:
+    """The device at `api`, `api://ordinal` or `api://path`, with its name and limits."""
+    api, _, path = uri.partition("://")
+    driver = runtime.get_driver(api)
+    devices = driver.query_available_devices()
+    for ordinal, info in enumerate(devices):
+        if path in ("", str(ordinal), info["path"]):
+            limits = device_limits(api, info["name"], driver.dump_device_info(info["device_id"]))
+            return driver.create_device(info), info["name"], limits
+    listed = ", ".join(f"{api}://{ordinal} ({info['name']})" for ordinal, info in enumerate(devices))
+    raise LookupError(f"the {api} driver lists {listed or 'no device'}")
+
+
+def execute(device: Any, module: bytes, reference: Reference) -> tuple[str, str]:
+    config = runtime.Config(device=device)
+    try:
+        main = runtime.load_vm_module(runtime.VmModule.copy_buffer(config.vm_instance, module), config).main
+    except Exception as error:  # the bindings raise a different built-in type for each status code
+        return "refused", _cause(error)
+    for _ in range(RUNS):
+        arguments, expected = reference.trial(np.random.default_rng())
+        try:
+            result = _download(device, main(*(runtime.asdevicearray(device, values) for values in arguments)))
+        except Exception as error:
+            return "run error", _cause(error)
+        if wrong := np.count_nonzero(result != expected):
+            return "wrong result", f"{wrong:,} of {expected.size:,} elements differ"
+    return "works", ""
+
+
+def _download(device: Any, array: Any) -> Array:
+    """As float32. The runtime's to_host() fails under Vulkan, on a host pointer that it has not aligned."""
+    source = array._buffer_view.get_buffer()
+    staging = device.allocator.allocate_buffer(
+        runtime.MemoryType.HOST_LOCAL | runtime.MemoryType.DEVICE_VISIBLE,
+        runtime.BufferUsage.TRANSFER_TARGET | runtime.BufferUsage.MAPPING_SCOPED,
+        source.byte_length(),
+    )
+    semaphore = device.create_semaphore(0)
+    device.queue_copy(source, staging, [(semaphore, 0)], [(semaphore, 1)])
+    semaphore.wait(1)
+    return np.array(np.array(staging.map().asarray(array._buffer_view.shape, array.dtype)), np.float32)
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split())[:400]
+
+
+def serve(folder: Folder, uri: str) -> None:
+    # Drivers print to standard output, so the answers keep it to themselves.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def answer(message: Record) -> None:
+        print(json.dumps(message), file=answers, flush=True)
+
+    try:
+        device, name, limits = open_device(uri)
+    except Exception as error:
+        sys.exit(_cause(error))
+    answer({"device": name})
+    reference = None
+    for record in map(json.loads, sys.stdin):
+        if reason := limits.excess(record["kernel"]) or why_no_reference(record["op"]):
+            answer({"outcome": "not run", "detail": reason})
+            continue
+        if reference is None or reference.recorded != record["op"]:
+            reference = Reference(record["op"])
+        module = gzip.decompress(folder.module(record["key"]).read_bytes())
+        answer({})
+        outcome, detail = execute(device, module, reference)
+        answer({"outcome": outcome, "detail": detail})
+
+
+if __name__ == "__main__":
+    serve(Folder(Path(sys.argv[1])), sys.argv[2])
