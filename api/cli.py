@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import os
 import sys
 from importlib import import_module
 
@@ -27,10 +26,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            try:
-                super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
+            super().invoke(ctx)
         except UnsupportedError as error:
             complain(error, "unsupported")
             ctx.exit(NOT_MODELLED)
@@ -40,9 +36,6 @@ class _Commands(click.Group):
         except TilesatError as error:
             complain(error)
             ctx.exit(BAD_INPUT)
-        except BrokenPipeError:
-            # The reader has what it wanted, as after `| head`. Python flushes once more on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 

@@ -17,8 +17,6 @@ from pathlib import Path
 from tabulate import tabulate
 
 import tilesat
-from tilesat.crosscheck.campaign import Campaign
-from tilesat.crosscheck.cases import Case
 from tilesat.encodings.config import Config
 from tilesat.encodings.verdict import judge
 from tilesat.formats.mlir.configs.config import parse_compilation_info
@@ -26,6 +24,8 @@ from tilesat.formats.op_name import parse_op_name
 from tilesat.formats.spaces.iree_constraints import read_iree_constraints
 from tilesat.solver.listing.space import list_space
 from tilesat.solver.problem import Values
+from tilesat.toolchain.campaign import Campaign
+from tilesat.toolchain.cases import Case
 from tilesat.toolchain.compiler import find_compiler
 from tilesat.toolchain.runner.folder import Folder
 

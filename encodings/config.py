@@ -38,3 +38,7 @@ class Config:
     workgroup_size: tuple[int, ...] = ()
     subgroup_size: int | None = None
     options: Mapping[str, Setting] = attrs.field(factory=dict)  # translation_info's dictionary
+    # The lowering_config of each of the kernel's companions, in their order.
+    companions: tuple[Mapping[str, Setting], ...] = ()
+    # Attention's decomposition_config: the lowering_config of its two matmuls, under "qk" and "pv".
+    decomposition: Mapping[str, Mapping[str, Setting]] = attrs.field(factory=dict)

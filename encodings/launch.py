@@ -141,3 +141,24 @@ def subgroup(target: Target, targets: Sequence[Target]) -> Subgroup:
         source="subgroup_size_choices of IREE's #iree_gpu.target; Vulkan's subgroup size control",
     )
     return Subgroup(size, Part((offered, bounded)), known=True)
+
+
+def grid_size(target: Target, workgroups: z3.ArithRef, threads: z3.ArithRef) -> Part:
+    """HIP counts the threads along an axis of the grid in 32 bits."""
+    if target.api != "hip":
+        return Part()
+    rule = Rule(
+        id="grid-size",
+        kind=Kind.DEVICE,
+        formula=workgroups * threads < 2**32,
+        shows={"workgroups": workgroups, "threads": threads},
+        message=(
+            "the dispatch has {workgroups:,} workgroups of {threads:,} threads along x; HIP launches "
+            "fewer than "
+            "2^32 threads along an axis: give each thread more work"
+        ),
+        reason="HIP needs the grid's size times the workgroup's to fit in 32 bits along each axis.",
+        source="HIP's reference for hipModuleLaunchKernel",
+        follows=("positive-size", "workgroup-count"),
+    )
+    return Part([rule])

@@ -47,8 +47,11 @@ def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) ->
     """Replace the file in one step, so that an error or Ctrl-C leaves the old one."""
     pieces = [text] if isinstance(text, str) else text
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            _write(Path(path), pieces)  # a pipe or a device, such as /dev/null, must stay what it is
+        # A pipe or a device, such as /dev/null, must stay what it is, and so must a file that the shell
+        # opened.
+        inherited = os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+        if inherited or (Path(path).exists() and not Path(path).is_file()):
+            _write(Path(path), pieces)
             return
         target = Path(os.path.realpath(path))  # and so must a link
         scratch = target.with_name(f".{os.urandom(8).hex()}.tmp")
@@ -66,5 +69,5 @@ def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) ->
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+    with path.open("a", encoding="utf-8", errors="surrogateescape", newline="") as file:
         file.writelines(pieces)

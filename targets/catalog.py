@@ -57,5 +57,6 @@ def entries() -> dict[str, DeviceName]:
 
 def entry(name: str) -> DeviceName | None:
     if name not in entries() and re.fullmatch(r"adreno-[0-9]{3}l?", name):  # IREE takes any model number
-        return DeviceName("adreno", "adreno", name)
+        series = "adreno-505" if name.startswith("adreno-5") else "adreno"
+        return entries().get(name.removesuffix("l")) or DeviceName(series, series, name)
     return entries().get(name)

@@ -6,9 +6,11 @@ from typing import Any
 import attrs
 
 from .catalog import device_data, entry, vendor_data
+from .spirv import without
 from .target import Target
 
 LIMITS = ("max_shared_memory_bytes", "max_invocations", "max_workgroup_size", "max_workgroup_counts")
+_CAPPED = (*LIMITS, "max_buffer_bytes")
 
 
 def vendor_with_id(vendor_id: int | None) -> str | None:
@@ -53,11 +55,15 @@ def with_real_limits(target: Target) -> Target:
     for real in corrections:
         if real["api"] != target.api:
             continue
-        lowered = {key: _least(getattr(target, key), real[key]) for key in LIMITS if key in real}
+        lowered = {key: _least(getattr(target, key), real[key]) for key in _CAPPED if key in real}
+        if "remove" in real:
+            lowered["capabilities"] = without(target.capabilities, real["remove"])
         if any(getattr(target, key) != limit for key, limit in lowered.items()):
             target = attrs.evolve(target, **lowered, notes=(*target.notes, real["reason"]))
     return target
 
 
 def _least(stated: Any, real: Any) -> Any:
+    if stated is None:
+        return real
     return tuple(map(min, stated, real)) if isinstance(stated, tuple) else min(stated, real)

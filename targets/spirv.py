@@ -58,3 +58,9 @@ def with_implied(names: Iterable[str]) -> frozenset[str]:
             found.add(entry.name)
             pending += entry.implies
     return frozenset(found | {MLIR_SPELLINGS[name] for name in found & MLIR_SPELLINGS.keys()})
+
+
+def without(capabilities: Iterable[str], removed: Iterable[str]) -> frozenset[str]:
+    """Those that imply a removed capability go too, since they would bring it back."""
+    gone = {capability(name).name for name in removed}
+    return frozenset(name for name in capabilities if not with_implied([name]) & gone)

@@ -58,6 +58,10 @@ class Target:
     max_workgroup_counts: tuple[int, int, int] = attrs.field(default=(65535,) * 3, converter=_three)
     subgroup_sizes: tuple[int, ...] = attrs.field(default=(), converter=_ascending)  # empty if unknown
 
+    # Vulkan's maxComputeWorkgroupSubgroups and maxStorageBufferRange; None if unknown.
+    max_workgroup_subgroups: int | None = None
+    max_buffer_bytes: int | None = None
+    runtime_lacks: tuple[str, ...] = ()  # what IREE's runtime asks of every device, and this one has not
     spirv_version: tuple[int, int] | None = (1, 0)  # None under CUDA and HIP
     capabilities: frozenset[str] = attrs.field(default=frozenset({"Shader"}), converter=with_implied)
     extensions: frozenset[str] = frozenset()

@@ -38,6 +38,11 @@ def triple_target(architecture: str, product: str, system: str) -> Target:
     )
     features = dict.fromkeys(facts["features"], True)
     target = with_vulkan(
-        target, facts["version"], facts["extensions"], features, facts["subgroup_operations"], complete=True
+        target,
+        tuple(facts["version"]),
+        facts["extensions"],
+        features,
+        facts["subgroup_operations"],
+        complete=True,
     )
     return compiled_as(target, architecture) if entry(architecture) else target

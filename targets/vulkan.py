@@ -26,6 +26,10 @@ SUBGROUP_OPERATIONS = (
     "QUAD",
     "PARTITIONED",
 )
+# An extension grants a capability only once it is enabled, and IREE's runtime enables just the core features.
+_NEVER_ENABLED = {"VK_AMD_gpu_shader_half_float", "VK_AMD_gpu_shader_int16"}
+# Beside Vulkan 1.3, by iree_hal_vulkan_physical_device_supports_baseline.
+_RUNTIME_NEEDS = ("timelineSemaphore", "scalarBlockLayout", "synchronization2")
 
 
 @cache
@@ -61,15 +65,24 @@ def with_vulkan(
         rows = _table()[kind].items()
         return frozenset(name for name, ways in rows if any(offered.issuperset(way) for way in ways))
 
+    spirv_extensions = enabled("extensions")
+    offered -= _NEVER_ENABLED
     capabilities = enabled("capabilities")
     if "Int8" not in capabilities:
         # The table grants it with the other dot products, but it would imply Int8.
         capabilities -= {"DotProductInput4x8Bit"}
+    lacks = (
+        ("Vulkan 1.3",) if version < (1, 3) else tuple(f for f in _RUNTIME_NEEDS if features.get(f) is False)
+    )
     spirv_version = SPIRV_VERSIONS[min(version[1], len(SPIRV_VERSIONS) - 1)]
     if "VK_KHR_spirv_1_4" in offered:
         spirv_version = max(spirv_version, (1, 4))
     return attrs.evolve(
-        target, spirv_version=spirv_version, capabilities=capabilities, extensions=enabled("extensions")
+        target,
+        spirv_version=spirv_version,
+        capabilities=capabilities,
+        extensions=spirv_extensions,
+        runtime_lacks=lacks,
     )
 
 

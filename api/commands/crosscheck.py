@@ -1,7 +1,5 @@
 """tilesat crosscheck."""
 
-import signal
-import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -60,13 +58,10 @@ def command(
     from ..render.tables import serialized
     from ..request.inputs import load
     from ..verbs.crosschecking import cross_check
-    from .output import emit
+    from .output import emit, stoppable
 
-    if threading.current_thread() is threading.main_thread():  # so that no compiler outlives the command
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     loaded = [load(each, stride=stride) for each in inputs]
-    with _executor(scheduler) as executor:
+    with stoppable(), _executor(scheduler) as executor:
         report = cross_check(loaded, run=run_on or run, executor=executor, progress=True, **options)
     for notice in report.notices:
         complain(notice, "note")

@@ -52,7 +52,7 @@ def command(
     from ..solver.errors import UndecidedError
     from ..verbs.enumerating import flaws, only_subject, space_of
     from .listing import Listing, smt2_text
-    from .output import emit
+    from .output import emit, stoppable
 
     request = Request.of(**options)
     loaded = load(path, stride=stride, iree_constraints=iree_constraints)
@@ -73,8 +73,11 @@ def command(
     listing = Listing(subject, space, sample=sample, seed=seed, limit=limit)
     if count:
         emit([f"{listing.count}\n"], output)
+    elif not space and output not in (None, "-"):
+        complain(f"there is no config to write, so {output} stays as it is", "note")
     elif form == "spec" and output and output != "-" and not output.endswith(".mlir"):
-        listing.write_specs(output)
+        with stoppable():
+            listing.write_specs(output)
     else:
         emit(listing.text(form, progress=output is not None or not sys.stdout.isatty()), output)
     if not space:

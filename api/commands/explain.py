@@ -35,7 +35,7 @@ def command(
     from ..verbs.explaining import explanations
     from ..verbs.repairs import fixed_text, repairs_text
     from .output import emit
-    from .reporting import Batch, report
+    from .reporting import Batch
 
     if fix and (len(inputs) > 1 or form not in ("table", "mlir") or options["knobs"]):
         raise click.UsageError("--fix prints one MLIR file: give one INPUT, and neither --format nor --set")
@@ -56,5 +56,5 @@ def command(
         else:
             complain("there is no repair to write", "note")
     else:
-        report(results, form, output)
+        batch.report(results, form, output)
     sys.exit(batch.status(results))

@@ -1,5 +1,6 @@
 """A space, or part of one, in each output format. Everything streams."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -65,12 +66,25 @@ class Listing:
                 f"that is {self.count:,} files, over the limit of {MOST_SPECS:,}: use --sample N"
             )
         configured = self._configured(self._rows(progress=True), "spec")
+        digits = len(str(self.count - 1))
+        texts = {f"spec_{at:0{digits}}.mlir": spec_text([one]) for at, one in enumerate(configured)}
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
+            earlier = [path for path in Path(folder).iterdir() if re.fullmatch(r"spec_\d+\.mlir", path.name)]
+            for path in earlier:
+                if b"module @tilesat_spec" not in path.read_bytes():
+                    raise TilesatError(
+                        f"{path} is in the way, and tilesat did not write it: name another folder"
+                    )
+            for name, text in texts.items():
+                write_atomically(Path(folder, name), text)
+            for path in earlier if texts else ():  # an old spec among the new ones would pass for one of them
+                if path.name not in texts:
+                    path.unlink()
         except OSError as error:
-            raise TilesatError(f"{folder}: cannot make this folder: {error.strerror}") from None
-        for at, one in enumerate(configured):
-            write_atomically(Path(folder, f"spec_{at:0{len(str(self.count - 1))}}.mlir"), spec_text([one]))
+            raise TilesatError(
+                f"{error.filename or folder}: cannot write specs there: {error.strerror}"
+            ) from None
 
     def _rows(self, progress: bool) -> Iterable[Configuration]:
         source = self._space if self._sample is None else self._space.sample(self._sample, self._seed)

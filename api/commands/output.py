@@ -1,17 +1,56 @@
 """Where results go: standard output, or a file that is written whole or not at all."""
 
 import os
+import signal
 import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from ..formats.files import write_atomically
+from ..solver.errors import TilesatError
 
 
 def emit(pieces: Iterable[str], output: str | None = None) -> None:
-    if output in (None, "-"):
+    """A reader that has gone, as after `| head`, ends the output but changes no exit status."""
+    try:
+        if output in (None, "-", "/dev/stdout"):
+            _print(pieces)
+        else:
+            with stoppable():
+                write_atomically(str(output), pieces)
+    except BrokenPipeError:
+        pass
+    except UnicodeEncodeError as error:
+        raise TilesatError(f"{error.object[error.start : error.end]!a} cannot be written as UTF-8") from None
+
+
+def _print(pieces: Iterable[str]) -> None:
+    try:
         sys.stdout.writelines(pieces)
-    else:
-        write_atomically(str(output), pieces)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on exit
+        if not isinstance(error, BrokenPipeError):
+            raise TilesatError(f"cannot write to standard output: {error.strerror}") from None
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """SIGTERM and SIGHUP unwind as Ctrl-C does, so that no scratch file or compiler is left behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    numbers = [
+        number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL
+    ]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def coloured(output: str | None = None) -> bool:

@@ -45,17 +45,19 @@ class Batch:
     def status(self, results: Sequence[Verification]) -> int:
         return BAD_INPUT if self.failed else OF_VERDICT[worst(result.verdict for result in results)]
 
+    def report(self, results: Sequence[Verification], form: str, output: str | None) -> None:
+        if not results:
+            return
+        if self.failed and output not in (None, "-"):
+            complain(f"{output} stays as it is, since an input is bad", "note")
+            output = None
+        if form == "table":
+            from ..render.text import report_text
+
+            emit([report_text(results, colour=coloured(output)), "\n"], output)
+        else:
+            emit(serialized([record(result) for result in results], form), output)
+
     def _fail(self, error: TilesatError) -> None:
         complain(error)
         self.failed = True
-
-
-def report(results: Sequence[Verification], form: str, output: str | None) -> None:
-    if not results:
-        return
-    if form == "table":
-        from ..render.text import report_text
-
-        emit([report_text(results, colour=coloured(output)), "\n"], output)
-    else:
-        emit(serialized([record(result) for result in results], form), output)

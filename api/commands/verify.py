@@ -28,10 +28,10 @@ def command(
     """
     from ..request.options import Request
     from ..verbs.verifying import verifications
-    from .reporting import Batch, report
+    from .reporting import Batch
 
     request = Request.of(**options)
     batch = Batch(inputs, request, stride=stride, iree_constraints=iree_constraints)
     results = batch.results(lambda loaded: verifications(loaded, request))
-    report(results, form, output)
+    batch.report(results, form, output)
     sys.exit(batch.status(results))

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from ..formats.cells import as_text
 
 T = TypeVar("T")
 PAGE = 1000
+_INFINITY = re.compile(r'("(?:[^"\\]|\\.)*")|Infinity')
 
 
 def table(
@@ -38,14 +40,20 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+def _json(record: Mapping[str, Any]) -> str:
+    """JSON has no word for infinity, but a number too large for a float reads back as one."""
+    text = json.dumps(record)
+    return _INFINITY.sub(lambda found: found[1] or "1e999", text) if "Infinity" in text else text
+
+
 def json_lines(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    return (json.dumps(record) + "\n" for record in records)
+    return (_json(record) + "\n" for record in records)
 
 
 def json_array(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     opening = "["
     for record in records:
-        yield f"{opening}\n{json.dumps(record)}"
+        yield f"{opening}\n{_json(record)}"
         opening = ","
     yield "[]\n" if opening == "[" else "\n]\n"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 
 import attrs
 
@@ -12,13 +13,13 @@ from ..encodings.pipelines import encode, pipelines_for
 from ..encodings.verdict import allowing
 from ..solver.check import to_number, to_value
 from ..solver.errors import TilesatError, UnsupportedError
-from ..solver.formulas import problem_from_formulas, user_rule, variables_of
+from ..solver.formulas import user_rule, variables_of
 from ..solver.problem import Kind, Knob, Problem, Rule, Value, Values
 from ..solver.smt.access import exclusive
 from ..solver.terms.term import names_of, substitute
 from ..targets.target import Target
 from .inputs import Input, Subject
-from .options import Condition, Request, suggestion
+from .options import Request, suggestion
 
 
 @attrs.frozen(eq=False)
@@ -27,6 +28,13 @@ class Model:
     given: Values  # the request's knobs, as this problem's values
     pipeline: str | None = None
     encoding: Encoding | None = None
+    request: Request = attrs.field(factory=Request)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pipeline's rules hold functions, so another process states them anew."""
+        if self.encoding is None:
+            return Model, (self.problem, self.given)
+        return _restated, (self.encoding.origin, self.request)
 
     def config(self, values: Values) -> Config | None:
         return self.encoding.write(values) if self.encoding else None
@@ -41,8 +49,16 @@ def model_of(base: Encoding | Problem, pipeline: str | None, request: Request) -
     _check_allowed(problem, request.allow, builtin=pipeline is not None)
     given = {name: _value(knob_named(problem, name), value) for name, value in request.knobs.items()}
     return Model(
-        allowing(problem, request.allow), given, pipeline, base if isinstance(base, Encoding) else None
+        allowing(problem, request.allow),
+        given,
+        pipeline,
+        base if isinstance(base, Encoding) else None,
+        request,
     )
+
+
+def _restated(origin: tuple[Kernel, tuple[Target, ...], str], request: Request) -> Model:
+    return model_of(encode(*origin), origin[2], request)
 
 
 def models_of(loaded: Input, subject: Subject, request: Request) -> list[Model]:
@@ -140,13 +156,15 @@ def _parsed(knob: Knob, text: str) -> Value:
         return text[:80]  # to_number says what it should have been
 
 
-def _own_rule(problem: Problem, name: str, condition: Condition) -> Rule:
+def _own_rule(problem: Problem, name: str, condition: str | Rule) -> Rule:
     if isinstance(condition, str):
         from ..formats.spaces.expression import parse_condition
+        from ..formats.spaces.interpreter import Condition
 
         rule = user_rule(name, parse_condition(condition, problem.knobs, problem.facts), condition)
+        rule = attrs.evolve(rule, reference=Condition(condition, exact=True))
     else:
-        (rule,) = problem_from_formulas({name: condition}).rules
+        rule = condition
     for name in sorted(names_of(rule.term).difference(problem.facts)):
         knob_named(problem, name)
     for used in variables_of([rule.term]).values():

@@ -15,7 +15,8 @@ from ..encodings.launch import LARGEST_SUBGROUP
 from ..encodings.pipelines import PIPELINES
 from ..formats.devices.load import load_target as read_target
 from ..solver.errors import TilesatError, UnsupportedError
-from ..solver.problem import Value, Values
+from ..solver.formulas import problem_from_formulas
+from ..solver.problem import Rule, Value, Values
 from ..targets.target import Target
 from .inputs import Input, Subject
 
@@ -61,7 +62,7 @@ class Request:
     subgroup_size: int | None = None
     pipeline: str | None = None
     knobs: Values = attrs.field(factory=dict)
-    where: Mapping[str, Condition] = attrs.field(factory=dict)  # by rule id
+    where: Mapping[str, str | Rule] = attrs.field(factory=dict)  # by rule id
     allow: frozenset[str] = frozenset()
     op: str | None = None
     timeout: float | None = None
@@ -98,7 +99,7 @@ class Request:
             subgroup_size=subgroup_size,
             pipeline=None if pipeline is None else _pipeline(pipeline),
             knobs=dict(knobs or {}),
-            where=where,
+            where={name: _condition(name, condition) for name, condition in where.items()},
             allow=frozenset(_several(allow)),
             op=op,
             timeout=timeout,
@@ -145,6 +146,11 @@ def _told_apart(targets: Iterable[Target]) -> tuple[Target, ...]:
         repeat = seen[target.name]
         distinct.append(attrs.evolve(target, name=f"{target.name} ({repeat})") if repeat > 1 else target)
     return tuple(distinct)
+
+
+def _condition(name: str, condition: Condition) -> str | Rule:
+    """Text is read later, when the knobs are known."""
+    return condition if isinstance(condition, str) else problem_from_formulas({name: condition}).rules[0]
 
 
 def _several(given: Any) -> list[Any]:

@@ -36,13 +36,14 @@ class Bounds:
     least: int = 1
     most: int | None = None  # None where the program states no bound that a tensor could reach
     divisor: int = 1
+    scale: int = 1  # where IREE has split a dimension, the elements of it that one iteration covers
 
     def allows(self, size: int) -> bool:
         return size % self.divisor == 0 and self.least <= size <= (self.most or size)
 
-    def nearest(self, size: int) -> int:
-        """The first allowed size from this one on, or else the largest."""
-        size = -(-max(size, self.least) // self.divisor) * self.divisor
+    def nearest(self, dimension: int) -> int:
+        """The first allowed size that covers a dimension of this size, or else the largest."""
+        size = -(-max(-(-dimension // self.scale), self.least) // self.divisor) * self.divisor
         return min(size, self.most // self.divisor * self.divisor) if self.most else size
 
 
@@ -135,10 +136,13 @@ class Kernel:
     initializer: Fused | None = None  # in a program, what computes the tensor that it adds to
     reductions: tuple[Fused, ...] = ()  # others over the same loops, such as the maximum of a softmax
     epilogue: Fused | None = None
+    # The fused ops that run along a reduction loop on their own, and so need a config too, in their order.
+    companions: tuple[Literal["reduction", "elementwise"], ...] = ()
     neighbours: tuple[Neighbour, ...] = ()
     # Whether it stands in a formed dispatch. Until then IREE may still rewrite it: see rewrites.py.
     dispatched: bool = False
     generic: bool = False  # whether a program spells it as linalg.generic, though a named op would do
+    scale: str = ""  # the element type of attention's scale
     on_buffers: bool = False  # whether it works on memrefs, as a copy into a padded tensor does
 
     @cached_property
@@ -257,6 +261,12 @@ class Kernel:
             return Operand(operand.element, tuple(indices))
 
         return attrs.evolve(self.mapped(moved), loops=tuple(loops))
+
+    def at_size(self, dimension: int) -> Kernel:
+        """With each dynamic dimension as near to this size as the program allows."""
+        return self.resized(
+            loop.dynamic.nearest(dimension) if loop.dynamic else loop.size for loop in self.loops
+        )
 
     def resized(self, sizes: Iterable[int]) -> Kernel:
         loops = (attrs.evolve(loop, size=size) for loop, size in zip(self.loops, sizes, strict=True))

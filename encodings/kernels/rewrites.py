@@ -212,7 +212,11 @@ def _split_by_divisors(tiled: Tiled) -> Tiled:
             yield loop
             return
         least, most = loop.dynamic.least, loop.dynamic.most
-        yield Loop(loop.role, loop.size // divisor, Bounds(-(-least // divisor), most and most // divisor))
+        yield Loop(
+            loop.role,
+            loop.size // divisor,
+            Bounds(-(-least // divisor), most and most // divisor, 1, divisor),
+        )
         yield Loop(loop.role, divisor)
 
     split = [(at, part) for at, loop in enumerate(kernel.loops) for part in parts(loop)]

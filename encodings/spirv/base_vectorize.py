@@ -88,7 +88,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     )
     parts = [
         common
-        + workgroups.device_rules(op, target, launch.subgroup(target, targets))
+        + workgroups.device_rules(notation, target, launch.subgroup(target, targets))
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, wide, plain=plain)
         + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))

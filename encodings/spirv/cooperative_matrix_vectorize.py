@@ -89,7 +89,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         inputs = _input_buffers(op, shared)
         parts.append(
             common
-            + workgroups.device_rules(op, target, subgroup)
+            + workgroups.device_rules(notation, target, subgroup)
             + _subgroup_grid(op, subgroup)
             + matrices.device_rules(op, target)
             + shared_memory(op, target, inputs + _accumulator_buffers(op))

@@ -73,7 +73,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     )
     parts = [
         common
-        + workgroups.device_rules(op, target, launch.subgroup(target, targets))
+        + workgroups.device_rules(notation, target, launch.subgroup(target, targets))
         + shared_memory(op, target, buffers, transient=_accumulator_buffers(op))
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))

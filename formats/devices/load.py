@@ -12,6 +12,8 @@ from ...targets.builtin import named_target
 from ...targets.spelling import TargetNameError
 from ...targets.target import Target
 
+MOST_EXTENDED = 16
+
 
 def load_target(text_or_path: str | os.PathLike[str], *, device: str | None = None) -> Target:
     """`device` picks one in a file that holds several, and so does PATH#DEVICE.
@@ -47,4 +49,6 @@ def _from_file(name: str, device: str | None, extending: tuple[str, ...]) -> Tar
         name, device = path, part
     if any(os.path.realpath(name) == os.path.realpath(other) for other in extending):
         raise TilesatError(f"{name} extends itself")
+    if len(extending) > MOST_EXTENDED:
+        raise TilesatError(f"{name} is past the limit of {MOST_EXTENDED} files that extend one another")
     return read_target_file(name, device, lambda base: _load(base, device, (*extending, name)))

@@ -13,7 +13,7 @@ from ...targets.recognise import as_model, vendor_with_id
 from ...targets.spirv import Version
 from ...targets.target import CooperativeMatrix, Target
 from ...targets.vulkan import operations_in, with_vulkan
-from ..fields import count, items, label, per_axis, subgroup_range, subgroup_size, text
+from ..fields import count, items, known, label, per_axis, subgroup_range, subgroup_size, text
 
 COMPUTE_STAGE = 0x20
 
@@ -24,6 +24,7 @@ LIMITS = {
     "maxComputeWorkGroupSize": "max_workgroup_size",
     "maxComputeWorkGroupCount": "max_workgroup_counts",
 }
+_FLAG_WORDS = dict.fromkeys(("true", "vk_true", "1"), True) | dict.fromkeys(("false", "vk_false", "0"), False)
 MATRIX_CAPABILITIES = frozenset({"CooperativeMatrixKHR", "CooperativeMatrixNV"})
 
 
@@ -71,6 +72,8 @@ MEMBERS: dict[str, Callable[[str, object], Any]] = {
     "maxSubgroupSize": lambda key, value: subgroup_size(key, value) if value != 0 else 0,
     "subgroupSupportedOperations": _operations,
     "requiredSubgroupSizeStages": _has_compute,
+    "maxComputeWorkgroupSubgroups": lambda key, value: count(key, value, 0),
+    "maxStorageBufferRange": count,
 }
 
 
@@ -84,6 +87,8 @@ def checked_members(struct: str, members: Mapping[str, object]) -> dict[str, Any
             found[key] = MEMBERS[key](key, value)
         elif isinstance(value, bool) or ("Features" in struct and value in (0, 1)):
             found[key] = bool(value)
+        elif "Features" in struct and isinstance(value, str) and key not in ("sType", "pNext"):
+            found[key] = _FLAG_WORDS[known(f"value of {key}", value.lower(), _FLAG_WORDS)]
     return found
 
 
@@ -117,6 +122,8 @@ def report_target(
         name=label(name),
         source=source,
         subgroup_sizes=_subgroup_sizes(members),
+        max_workgroup_subgroups=members.get("maxComputeWorkgroupSubgroups") or None,
+        max_buffer_bytes=members.get("maxStorageBufferRange"),
         **{field: members[key] for key, field in LIMITS.items() if key in members},
     )
     target = with_vulkan(
@@ -152,4 +159,5 @@ def _subgroup_sizes(members: Mapping[str, Any]) -> tuple[int, ...]:
         and members.get("subgroupSizeControl", True)
     ):
         return subgroup_range(least, most)
-    return (members["subgroupSize"],) if members.get("subgroupSize") else ()
+    size = members.get("subgroupSize") or (least if least == most else None)
+    return (size,) if size else ()

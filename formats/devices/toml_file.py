@@ -11,11 +11,13 @@ import attrs
 from ...solver.errors import TilesatError
 from ...targets.catalog import device_data, entries, entry, vendor_data
 from ...targets.recognise import as_architecture, compiled_as
-from ...targets.spirv import Version, capability, capability_names, extension_names, with_implied
+from ...targets.spirv import Version, capability, capability_names, extension_names, without
 from ...targets.target import APIS, SPIRV_APIS, CooperativeMatrix, Target
 from ..fields import COMPONENTS, SCOPES, at, count, items, known, label, per_axis, subgroup_size, text
 
-VERSION = 1
+VERSION = 2
+# A file without these keys is written as version 1, which older releases open too.
+SINCE_VERSION_2 = ("max_workgroup_subgroups", "max_buffer_bytes", "runtime_lacks", "speeds")
 UNKNOWN = "unknown"
 SPIRV_KEYS = ("spirv_version", "capabilities", "extensions", "add", "remove")
 
@@ -78,6 +80,9 @@ KEYS: dict[str, Callable[[str, object], Any]] = {
     "max_workgroup_size": per_axis,
     "max_workgroup_counts": per_axis,
     "subgroup_sizes": lambda key, value: [subgroup_size(f"each of {key}", v) for v in items(key, value)],
+    "max_workgroup_subgroups": count,
+    "max_buffer_bytes": count,
+    "runtime_lacks": lambda key, value: tuple(text(f"each of {key}", each) for each in items(key, value)),
     "spirv_version": _spirv_version,
     "capabilities": _names("capability", capability_names),
     "extensions": lambda key, value: frozenset(_names("extension", extension_names)(key, value)),
@@ -129,11 +134,10 @@ def _target(given: dict[str, Any]) -> Target:
         raise TilesatError(f"{stray[0]} is about SPIR-V, which the api {base.api} does not use")
     added, removed = set(given.pop("add", ())), {capability(name).name for name in given.pop("remove", ())}
     target = attrs.evolve(base, **given)
-    # A capability that stays would bring back the ones that it implies.
     capabilities = target.capabilities | (capability_names() & added)
     return attrs.evolve(
         target,
-        capabilities=[name for name in capabilities if not with_implied([name]) & removed],
+        capabilities=without(capabilities, removed),
         extensions=(target.extensions | (extension_names() & added)) - removed,
     )
 
@@ -162,7 +166,8 @@ def write_toml(target: Target) -> str:
     import tomli_w
 
     fields = attrs.asdict(target) | {
-        "version": VERSION,
+        "version": VERSION if any(getattr(target, key, None) for key in SINCE_VERSION_2) else 1,
+        "runtime_lacks": target.runtime_lacks or None,
         "spirv_version": target.spirv_version and "{}.{}".format(*target.spirv_version),
         "capabilities": sorted(target.capabilities) if target.spirv_version else None,
         "extensions": sorted(target.extensions) if target.spirv_version else None,

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ...solver.errors import TilesatError
 from ...solver.problem import Knob
 from ...solver.terms.term import Term, and_, ite, member, not_, or_, variable
-from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS, function_name, parse_expression
+from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS, arguments, function_name, parse_expression
 from .quantities import Arithmetic, Choice, Quantity, quantity
 
 _T = TypeVar("_T")
@@ -141,8 +141,8 @@ class _Translator:
                 return arithmetic.apply(lambda *values: values, *map(self._value, items))
             case ast.Subscript(whole, index):
                 return arithmetic.apply(operator.getitem, self._value(whole), self._value(index))
-            case ast.Call() if (called := function_name(node)) in FUNCTIONS and node.args:
-                return arithmetic.call(str(called), [self._value(arg) for arg in node.args])
+            case ast.Call() if (called := function_name(node)) in FUNCTIONS:
+                return arithmetic.call(str(called), [self._value(arg) for arg in arguments(node)])
             case ast.Call(function):
                 raise TilesatError(f"`{ast.unparse(function)}` is not one of {', '.join(FUNCTIONS)}")
         raise TilesatError(

@@ -8,6 +8,7 @@ import math
 import operator
 import warnings
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 from ...solver.errors import TilesatError
@@ -42,7 +43,7 @@ def _is_other_dialect(text: str) -> bool:
 def function_name(call: ast.Call) -> str | None:
     """`ceil` for ceil(x), math.ceil(x) and np.ceil(x)."""
     match call.func:
-        case ast.Name(name) | ast.Attribute(ast.Name("math" | "np" | "numpy"), name) if not call.keywords:
+        case ast.Name(name) | ast.Attribute(ast.Name("math" | "np" | "numpy"), name):
             return name
     return None
 
@@ -51,7 +52,7 @@ def _numeric(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """Strings and lists neither repeat nor format here: either could fill the memory."""
 
     def checked(a: Any, b: Any) -> Any:
-        if not isinstance(a, int | float) or not isinstance(b, int | float):
+        if not isinstance(a, Real) or not isinstance(b, Real):
             raise TypeError(f"{a!r} and {b!r} are not both numbers")
         if isinstance(a, int) and a.bit_length() > LARGEST_BITS:
             raise too_large()
@@ -64,6 +65,23 @@ def _power(base: Any, exponent: Any) -> Any:
     if isinstance(base, int) and abs(base) > 1 and exponent * math.log2(abs(base)) > LARGEST_BITS:
         raise too_large()
     return base**exponent
+
+
+def _round(number: Any, ndigits: Any = None) -> Any:
+    # Python works out 10 ** -ndigits first. Beyond the limit on bits, every number rounds to 0 alike.
+    return round(number, ndigits if ndigits is None else max(ndigits, -LARGEST_BITS))
+
+
+def arguments(call: ast.Call) -> list[ast.expr]:
+    """A call's arguments in order. Of the functions that are read, round and pow also take them by name."""
+    names = {"round": ("number", "ndigits"), "pow": ("base", "exp")}.get(function_name(call) or "", ())
+    named = {keyword.arg: keyword.value for keyword in call.keywords}
+    given = [*call.args, *(named.pop(name) for name in names[len(call.args) :] if name in named)]
+    if named:
+        raise TilesatError(f"`{ast.unparse(call.func)}` is not read with the keyword {next(iter(named))}")
+    if not given:
+        raise TilesatError(f"`{ast.unparse(call)}` lacks its arguments")
+    return given
 
 
 def _range(*bounds: int) -> range:
@@ -84,7 +102,7 @@ COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
 }  # fmt: skip
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": abs, "min": min, "max": max, "int": int, "float": float, "round": round, "pow": _numeric(_power),
+    "abs": abs, "min": min, "max": max, "int": int, "float": float, "round": _round, "pow": _numeric(_power),
     "ceil": math.ceil, "floor": math.floor, "log2": math.log2, "sqrt": math.sqrt, "gcd": math.gcd,
     "range": _range,
 }  # fmt: skip

@@ -246,7 +246,8 @@ class Arithmetic:
                 mistake = error
         if mistake and not outcomes:
             raise TilesatError(str(mistake))
-        return Choice(key, outcomes), failures
+        # What always raises still needs a value: a table of none would empty every table that it enters.
+        return Choice(key, outcomes or {0: 0}), failures
 
     def _choice(self, a: Quantity) -> Choice:
         if isinstance(a, Choice):

@@ -21,6 +21,7 @@ _STATEMENTS = frozenset(
 )
 _SKIPPED = frozenset(("set-logic", "set-info", "set-option", "check-sat", "check-sat-using", "echo", "eval"))
 _SORTS = ("Int", "Bool")
+_DIVISIBLE = re.compile(r"\(\s*_\s+divisible\s+([1-9]\d{0,999})\s*\)")
 
 
 def read_smtlib(text: str, source: str) -> Problem:
@@ -28,14 +29,17 @@ def read_smtlib(text: str, source: str) -> Problem:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     commands = _statements(parse_commands(text, source), text, source)
     knobs: dict[str, Knob] = {}
-    names = []
+    names, sorts = [], dict[str, str]()
     for index, command in commands.items():
         match command:
             case ["assert", ["!", _, *attributes]] if ":named" in attributes[:-1]:
                 names.append(_bare(str(attributes[attributes.index(":named") + 1])))
             case ["assert", *_]:
                 names.append(f"rule-{len(names) + 1}")
+            case ["define-sort", str(name), [], str(sort)]:
+                sorts[_bare(name)] = sorts.get(_bare(sort), sort)
             case ["declare-const", str(name), sort] | ["declare-fun", str(name), [], sort]:
+                sort = sorts.get(_bare(sort), sort) if isinstance(sort, str) else sort
                 if sort not in _SORTS:
                     raise _error(text, source, index, f"{name} is not an Int or a Bool, as a knob must be")
                 if _bare(name) in knobs:
@@ -86,7 +90,10 @@ class _NotPlainError(Exception):
 
 
 class _Reader:
-    """Reads plain integer arithmetic several times faster than z3 can hand it over."""
+    """Reads plain integer arithmetic.
+
+    With z3's parser in its place, the `iree` part of benchmarks/listing takes four times as long.
+    """
 
     def __init__(self) -> None:
         self._scope: dict[str, Term] = {"true": True, "false": False}
@@ -180,7 +187,12 @@ def _read_by_z3(text: str, source: str, commands: Iterable[int]) -> list[z3.Bool
         end = stop
     try:
         # A parser of its own: in z3 4.13, the shared one repeats its last error.
-        return list(z3.ParserContext().from_string("".join(parts)))
+        parser, script = z3.ParserContext(), "".join(parts)
+        # z3 lacks this part of the theory of integers. A function of the same length keeps the columns.
+        for divisor in {int(found[1]) for found in _DIVISIBLE.finditer(script)}:
+            parser.from_string(f"(define-fun divisible.{divisor} ((x Int)) Bool (= (mod x {divisor}) 0))")
+        script = _DIVISIBLE.sub(lambda found: f" divisible.{int(found[1])}".ljust(len(found[0])), script)
+        return list(parser.from_string(script))
     except z3.Z3Exception as error:
         report = error.value.decode(errors="replace") if isinstance(error.value, bytes) else str(error.value)
         first = re.search(r'line (\d+) column (\d+): (.*?)(?:"\))?$', report, re.MULTILINE)
@@ -194,6 +206,9 @@ def write_smtlib(problem: Problem) -> str:
     rules = [rule for rule in problem.rules if rule.binding]
     formulas = [to_z3(rule.term) for rule in rules]
     knobs = {knob.name for knob in problem.knobs}
+    for name in sorted(knobs):
+        if re.search(r"[|\\]", name) or name in ("true", "false", *OPERATORS):
+            raise TilesatError(f"SMT-LIB has no way to name a constant {name!r}: rename that knob")
     others = [s for s in free_symbols(formulas) if s.name() not in knobs]
     taken = knobs | {symbol.name() for symbol in others} | OPERATORS.keys() | {"true", "false"}
 

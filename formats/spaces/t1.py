@@ -11,7 +11,9 @@ from ...solver.formulas import Quotation
 from ...solver.problem import Kind, Knob, Problem, Rule, Value
 from ...solver.terms.term import Term, eq, member, names_of, or_, variable
 from .expression import parse_condition
-from .value_list import parse_values
+from .interpreter import Condition, parse_values
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_t1(text: str, source: str) -> Problem:
@@ -26,12 +28,18 @@ def read_t1(text: str, source: str) -> Problem:
     space = _field(document, "ConfigurationSpace", dict, f"{source}: not a T1 file")
     knobs: dict[str, Knob] = {}
     rules = []
-    choices = {}
+    choices, seen = {}, dict[str, str]()
     for number, parameter in enumerate(_field(space, "TuningParameters", list, source), 1):
         name = _field(parameter, "Name", str, f"{source}: parameter {number}")
-        if name in knobs:
-            raise TilesatError(f"{source}: the parameter {name} is given twice")
         values = _values(parameter, f"{source}: the parameter {name}")
+        if _SURROGATE.search(" ".join([name, *(value for value in values if isinstance(value, str))])):
+            raise TilesatError(
+                f"{source}: parameter {number} has half of a surrogate pair in its name or a value"
+            )
+        if seen.setdefault(name, repr(values)) != repr(values):
+            raise TilesatError(f"{source}: the parameter {name} is given twice, with different values")
+        if name in knobs:
+            continue
         knob = knobs[name] = _knob(name, values, parameter.get("Default"))
         if knob.boolean:
             rules.append(_listed(name, values, or_(*[eq(variable(name, boolean=True), v) for v in values])))
@@ -89,19 +97,25 @@ def _listed(name: str, values: list[Value], term: Term) -> Rule:
 
 def _condition(name: str, formula: Term, text: str, source: str, choices: Mapping[str, list[int]]) -> Rule:
     """A condition may be a table over the listed values, so nothing is claimed of any other."""
-    text = " ".join(text.split())
-    listed = sorted(names_of(formula).intersection(choices))
-
-    def message(config: Mapping[str, Any]) -> str:
-        for knob in listed:
-            if config[knob] not in choices[knob]:
-                return f"{text} is not known to hold, as {config[knob]} is not a value of {knob}"
-        return Quotation(text, names_of(formula))(config)
-
-    follows = tuple(f"values-of-{knob}" for knob in listed)
+    listed = {knob: choices[knob] for knob in sorted(names_of(formula).intersection(choices))}
     return Rule(
-        id=name, kind=Kind.USER, formula=formula, message=message, reason=text, source=source, follows=follows
+        id=name,
+        kind=Kind.USER,
+        formula=formula,
+        message=partial(_broken, Quotation(text, names_of(formula)), listed),
+        reason=" ".join(text.split()),
+        source=source,
+        follows=tuple(f"values-of-{knob}" for knob in listed),
+        reference=Condition(text),
     )
+
+
+def _broken(quotation: Quotation, listed: Mapping[str, list[int]], config: Mapping[str, Any]) -> str:
+    for knob, values in listed.items():
+        if config[knob] not in values:
+            text = " ".join(str(quotation.condition).split())
+            return f"{text} is not known to hold, as {config[knob]} is not a value of {knob}"
+    return quotation(config)
 
 
 def _unlisted(name: str, values: list[Value], config: Mapping[str, Any]) -> str:

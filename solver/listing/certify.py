@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import inf
+import random
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import inf, prod
 
 import attrs
 import z3
 
-from ..check import to_value
+from ..check import encode, to_value
+from ..errors import TilesatError
 from ..problem import Problem, Values
 from ..smt.access import Deadline, exclusive
 from ..smt.bitvectors import BitVectors
@@ -16,10 +19,15 @@ from ..smt.blocking import number_in
 from ..smt.bridge import free_symbols, symbol_name, to_z3
 from ..terms.domain import Domain
 from ..terms.intervals import Intervals, isolate
+from ..terms.scalar import evaluate
 from ..terms.term import Node, Term, and_, conjuncts, names_of, nodes_of, variable
 from .diagram import diagram
 from .engines import binding_terms
+from .groups import Layout
+from .narrowing import EmptyError
 from .space import Space
+
+MOST_REFERENCE_ROWS = 2**15  # of one rule; of more, so many are drawn
 
 
 @attrs.frozen
@@ -37,6 +45,8 @@ def certify(problem: Problem, space: Space, *, timeout: float | None = None) -> 
     Each half is tried over bit-vectors. What that leaves open, the integers settle.
     """
     deadline = Deadline(timeout)
+    if mistranslated := _mistranslated(problem, deadline):
+        return mistranslated
     rule = and_(*binding_terms(problem))
     rules = to_z3(rule)
     listed = diagram(space, set(space.names))
@@ -139,3 +149,37 @@ def _likely_bounds(space: Space, constraints: Sequence[Term]) -> dict[str, Domai
             spelled = bounds[name].between(-inf if low is None else low, inf if high is None else high)
             bounds[name] = spelled if spelled.size else bounds[name]
     return bounds | {name: ends for name, ends in _listed_bounds(space).items() if bounds[name].size == inf}
+
+
+def _mistranslated(problem: Problem, deadline: Deadline) -> Certificate | None:
+    """z3 sees only a rule's term. Where the rule has a reference, that judges values of its knobs as well."""
+    checked = [rule for rule in problem.rules if rule.binding and rule.reference]
+    if not checked:
+        return None
+    plain = attrs.evolve(problem, rules=tuple(rule for rule in problem.rules if rule not in checked))
+    try:
+        domains = Layout(plain, deadline).domains
+    except (EmptyError, TilesatError):  # no config is at stake, or only these rules bound a knob
+        return None
+    draw = random.Random(0)
+    for rule in checked:
+        assert rule.reference
+        # A term may have lost a name, so the rule's own text says which knobs matter.
+        varied = [
+            knob for knob in problem.knobs if knob.name in rule.reason or knob.name in names_of(rule.term)
+        ]
+        columns = [domains[knob.name].values for knob in varied]
+        rows: Iterable[Sequence[int]] = product(*columns)
+        if prod(domains[knob.name].size for knob in varied) > MOST_REFERENCE_ROWS:
+            sizes = [domains[knob.name].size for knob in varied]
+            rows = (
+                [c[draw.randrange(n)] for c, n in zip(columns, sizes, strict=True)]
+                for _ in range(MOST_REFERENCE_ROWS)
+            )
+        for row in rows:
+            deadline.check()
+            values = {knob.name: to_value(knob, number) for knob, number in zip(varied, row, strict=True)}
+            holds = bool(evaluate(rule.term, encode(problem, values, partial=True)))
+            if holds != rule.reference({**problem.facts, **values}):
+                return Certificate(invalid=values) if holds else Certificate(missing=values)
+    return None

@@ -12,8 +12,8 @@ from random_formulas import rows
 
 from tilesat.formats.spaces import quantities
 from tilesat.formats.spaces.expression import parse_condition
+from tilesat.formats.spaces.interpreter import parse_values
 from tilesat.formats.spaces.t1 import read_t1
-from tilesat.formats.spaces.value_list import parse_values
 from tilesat.solver.check import check
 from tilesat.solver.errors import TilesatError
 from tilesat.solver.formulas import problem_from_formulas

@@ -113,8 +113,8 @@ def test_a_mistake_gets_its_cause(line, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("version = 2\nfuture = 1", "has version 2; this tilesat reads up to 1"),
-        ('name = "x"', "start it with the line `version = 1`"),
+        ("version = 3\nfuture = 1", "has version 3; this tilesat reads up to 2"),
+        ('name = "x"', "start it with the line `version = 2`"),
         ("[project]\n[tool]", "not a target file"),
     ],
 )

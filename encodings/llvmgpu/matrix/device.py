@@ -9,7 +9,7 @@ import z3
 from ....solver.problem import Kind, Rule
 from ....targets.target import Target
 from ...kernels.kernel import Kernel
-from ...launch import SUBGROUP_SIZE, subgroup, workgroup_counts, workgroup_limits
+from ...launch import SUBGROUP_SIZE, grid_size, subgroup, workgroup_counts, workgroup_limits
 from ...parts import Part
 from ..knobs import THREADS, THREADS_Y, THREADS_Z
 from .intrinsics import INTRINSICS, Intrinsic, chosen, property_of_chosen
@@ -25,6 +25,7 @@ def device_rules(tiling: Tiling, target: Target) -> Part:
         + workgroup_limits(target, size)
         # IREE numbers all workgroups along x.
         + workgroup_counts(target, [tiling.workgroups])
+        + grid_size(target, tiling.workgroups, size[0])
     )
 
 

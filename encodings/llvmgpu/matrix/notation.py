@@ -153,7 +153,10 @@ class Reader:
                 name, loop = self.op.names[at], self.op.loops[at]
                 if loop.parallel == (key == "workgroup"):
                     unit = self.native(at) if k_in_intrinsics and not loop.parallel else 1
-                    self.put(f"tile_{name}", tile or -(-loop.size // unit), *place)
+                    whole = -(-loop.size // unit)
+                    # IREE cuts a tile down to its loop, unless the config pads the loop up to it.
+                    cut = tile > whole and not loop.dynamic and "padding" not in self.config.lowering
+                    self.put(f"tile_{name}", whole if cut or not tile else tile, *place)
                 elif tile:
                     self.put(f"{key}_{name}", tile, *place)
         for at, tile in enumerate(self.integers("workgroup")):

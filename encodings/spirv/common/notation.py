@@ -32,6 +32,11 @@ class Notation:
     pipelined: bool = False  # whether it takes pipeline_depth and store_stage
     names_subgroup_size: bool = False  # whether it writes the subgroup size even where that is the default
 
+    @property
+    def naming(self) -> Fact:
+        """Whether a config names its subgroup size, even where that is the default."""
+        return Fact("subgroup_size_named", self.names_subgroup_size)
+
     def write(self, values: Values) -> Config:
         def number(cell: str | int) -> int:
             return cell if isinstance(cell, int) else int(values[cell])
@@ -64,6 +69,8 @@ class Notation:
                 cell, size = level[at] if at < len(level) else 0, row[at] if at < len(row) else 0
                 place = (*TILE_SIZES, depth, at) if at < len(row) else (*TILE_SIZES, depth)
                 if isinstance(cell, str):
+                    if at < len(sizes) and self.op.loops[at].role == "k" and purpose != "native":
+                        size = min(size, sizes[at])  # IREE cuts a step down to its loop
                     values[cell] = enclosing[at] = size or (0 if purpose == "native" else enclosing[at])
                     places[cell] = (place,) if depth < len(written) else (TILE_SIZES,)
                 elif size != cell:
@@ -79,6 +86,9 @@ class Notation:
             places[knob] = (("workgroup_size", at),) if given else ()
         # IREE, too, takes a subgroup size of 0 for none.
         values["subgroup_size"] = config.subgroup_size or self.unnamed_subgroup_size
+        if self.names_subgroup_size or config.subgroup_size == self.unnamed_subgroup_size:
+            values[self.naming.name] = bool(config.subgroup_size)
+            places[self.naming.name] = (("workgroup_size",),)
         options = _options(config)
         if self.pipelined:
             values |= PIPELINING | options | {"pipelining_options": len(options)}

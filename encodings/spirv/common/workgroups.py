@@ -23,7 +23,7 @@ from ...parts import (
     structure,
     tile,
 )
-from .buffers import buffer_range
+from .buffers import binding_rules
 from .notation import VERIFIERS, Level, Notation
 
 APIS = frozenset({"vulkan", "metal"})
@@ -109,7 +109,7 @@ def bounded(knob: Knob, high: int | z3.ArithRef, *follows: str) -> Part:
 
 def tile_rules(op: Kernel) -> Part:
     """The rules on the workgroup and reduction tiles that hold on any device."""
-    part = Part([buffer_range(op)])
+    part = Part()
     for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True)):
         part += bounded(loop_knob(op, at), size(op, at), "tile-divides", "filter-tile")
         if loop.role in ("fh", "fw", "ic"):
@@ -159,9 +159,9 @@ def workgroup_rules(op: Kernel, targets: Sequence[Target]) -> Part:
     )
 
 
-def device_rules(op: Kernel, target: Target, subgroup: launch.Subgroup) -> Part:
+def device_rules(notation: Notation, target: Target, subgroup: launch.Subgroup) -> Part:
     """What one device asks of a workgroup, and of their number."""
-    invocations = product(workgroup_size())
+    op, invocations = notation.op, product(workgroup_size())
     whole_subgroups = Rule(
         id="whole-subgroups",
         kind=Kind.CONTRACT,
@@ -182,7 +182,54 @@ def device_rules(op: Kernel, target: Target, subgroup: launch.Subgroup) -> Part:
         + launch.workgroup_counts(target, [workgroups])
         + subgroup.part
         + Part((whole_subgroups,))
+        + binding_rules(op, target)
+        + _named_subgroups(notation, target, subgroup)
     )
+
+
+def _named_subgroups(notation: Notation, target: Target, subgroup: launch.Subgroup) -> Part:
+    """A config that names its subgroup size makes the runtime require it. Otherwise the driver picks one."""
+    rules, invocations = [], product(workgroup_size())
+    named = z3.Or(notation.naming.variable, launch.SUBGROUP_SIZE.variable != notation.unnamed_subgroup_size)
+    if most := target.max_workgroup_subgroups:
+        rules.append(
+            Rule(
+                id="workgroup-subgroup-limit",
+                kind=Kind.DEVICE,
+                formula=z3.Implies(named, subgroup.given(invocations <= most * subgroup.size)),
+                shows={"count": invocations / subgroup.size, "size": subgroup.size},
+                message=lambda v: (
+                    f"a workgroup has {v['count']:,} subgroups of {v['size']}; {target.name} allows "
+                    f"{most:,}: "
+                    "use fewer threads or larger subgroups"
+                ),
+                reason=(
+                    "Where a kernel requires a subgroup size, a device limits the subgroups of a workgroup."
+                ),
+                source="The Vulkan specification, maxComputeWorkgroupSubgroups",
+                follows=("positive-size", "workgroup-invocations", "subgroup-size-offered"),
+            )
+        )
+    if notation.names_subgroup_size and len(target.subgroup_sizes) > 1:
+        sizes = " or ".join(map(str, target.subgroup_sizes))
+        rules.append(
+            Rule(
+                id="subgroup-size-fixed",
+                kind=Kind.COMPILER,
+                formula=named,
+                message=lambda v: (
+                    f"the kernel is laid out for subgroups of {target.subgroup_sizes[0]}, but "
+                    f"{target.name} may "
+                    f"run it with {sizes}: add subgroup_size = {target.subgroup_sizes[0]} to its "
+                    "translation_info"
+                ),
+                reason=(
+                    "IREE assumes the smallest size, and asks the driver for it only if the config names it."
+                ),
+                source="IREE 3.14: getGPUSubgroupSize in GPUUtils.cpp; the Vulkan runtime's executable.c",
+            )
+        )
+    return Part(rules, facts=[notation.naming] if rules else [])
 
 
 def pipelining_rules() -> Part:

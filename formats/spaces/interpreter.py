@@ -1,38 +1,81 @@
-"""A T1 parameter's values, written in Python: `[1, 2] + list(range(32, 1025, 32))`."""
+"""The one interpreter of Python expressions: for T1's lists of values, and for conditions on one config.
+
+expression.py turns a condition into a term. A certificate holds that term against this interpreter.
+"""
 
 import ast
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
+import attrs
+
 from ...solver.errors import TilesatError
-from .python_syntax import ARITHMETIC, COMPARISONS, FUNCTIONS, MOST_VALUES, function_name, parse_expression
+from .python_syntax import (
+    ARITHMETIC,
+    COMPARISONS,
+    FUNCTIONS,
+    MOST_VALUES,
+    arguments,
+    function_name,
+    parse_expression,
+)
 
 
 def parse_values(text: str) -> list[Any]:
+    """A T1 parameter's values, such as `[1, 2] + list(range(32, 1025, 32))`."""
     with suppress(ValueError, RecursionError):
         if isinstance(values := json.loads(text), list):
             return values
     try:
         values = _Interpreter().value(parse_expression(text), {})
-    except (ArithmeticError, TypeError, ValueError) as error:
+    except (ArithmeticError, TypeError, ValueError, IndexError) as error:
         raise TilesatError(str(error)) from None
     except RecursionError:
         raise TilesatError("it is nested too deeply") from None
     return values if isinstance(values, list) else [values]
 
 
+@attrs.frozen(slots=False)
+class Condition:
+    """Whether Python finds the text true for a config. It is false where Python would raise."""
+
+    text: str
+    exact: bool = False  # whether / gives a fraction, as in --where, and not a float
+
+    @cached_property
+    def _tree(self) -> ast.expr:
+        tree = parse_expression(self.text)
+        return tree.body if isinstance(tree, ast.Lambda) else tree
+
+    def __call__(self, values: Mapping[str, Any]) -> bool:
+        try:
+            return bool(_Interpreter(exact=self.exact).value(self._tree, values))
+        except (ArithmeticError, TypeError, ValueError, IndexError):
+            return False
+
+
 class _Interpreter:
     """Every sequence is a list."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, exact: bool = False) -> None:
+        self._exact = exact
         self._made = 0
 
     def value(self, node: ast.expr, scope: Mapping[str, Any]) -> Any:
         match node:
             case ast.Constant(value):
-                return value
+                return Fraction(str(value)) if self._exact and isinstance(value, float) else value
+            case ast.Subscript(ast.Name(mapping), ast.Constant(str(name))) if (
+                mapping not in scope and name in scope
+            ):
+                return scope[name]  # Kernel Tuner's p["block_size_x"]
+            case ast.BinOp(left, ast.Div(), right) if self._exact:
+                return Fraction(self.value(left, scope)) / self.value(right, scope)
             case ast.Name(name) if name in scope:
                 return scope[name]
             case ast.Name("true" | "false" as name):
@@ -57,14 +100,16 @@ class _Interpreter:
                         break
                 return result
             case ast.Compare(left, ops, rights) if all(type(op) in COMPARISONS for op in ops):
-                sides = [self.value(side, scope) for side in (left, *rights)]
-                return all(COMPARISONS[type(op)](*sides[i : i + 2]) for i, op in enumerate(ops))
+                sides = pairwise(self.value(side, scope) for side in (left, *rights))  # lazily, as in Python
+                return all(COMPARISONS[type(op)](*pair) for op, pair in zip(ops, sides, strict=False))
             case ast.Subscript(whole, ast.Slice() as part):
                 bounds = [bound and self.value(bound, scope) for bound in (part.lower, part.upper, part.step)]
                 return self.value(whole, scope)[slice(*bounds)]
+            case ast.Subscript(whole, index):
+                return self.value(whole, scope)[self.value(index, scope)]
             case ast.Call() if (called := function_name(node)) in (*FUNCTIONS, "list", "tuple", "sorted"):
                 function = FUNCTIONS.get(str(called), sorted if called == "sorted" else list)
-                return self._counted(function(*[self.value(arg, scope) for arg in node.args]))
+                return self._counted(function(*[self.value(arg, scope) for arg in arguments(node)]))
         raise TilesatError(f"`{ast.unparse(node)[:80]}` is not read: use lists, range() and comprehensions")
 
     def _scopes(
