@@ -9,9 +9,9 @@ import attrs
 
 from ..encodings.verdict import Judgement, Verdict, judge
 from ..solver.problem import Kind
+from ..toolchain.cases import Case
 from ..toolchain.runner.folder import Folder, Record
 from ..toolchain.runner.limits import Limits
-from .cases import Case
 
 
 class Agreement(StrEnum):
@@ -45,7 +45,10 @@ class Result:
     def agreement(self) -> Agreement:
         outcome, verdict = self.observed.outcome, self.judgement.verdict
         good = outcome in ("works", "compiles")
-        blameless = outcome in ("not applied", "starved") or (not good and outcome == self.observed.control)
+        # A driver that refuses even IREE's default says nothing about a config. Wrong numbers are never
+        # excused.
+        shared = not good and outcome == self.observed.control and outcome != "wrong result"
+        blameless = outcome in ("not applied", "starved") or shared
         if blameless or verdict not in (Verdict.VALID, Verdict.INVALID):
             return Agreement.INCONCLUSIVE
         if good == (verdict is Verdict.VALID):
@@ -154,5 +157,7 @@ def _observe(case: Case, compiled: Record, devices: Sequence[Mapping[str, Record
     ]
     if ran := [each for each in seen if each.outcome != "not run"]:
         # A failure on any device counts; one that the control shares counts less, but more than a success.
-        return min(ran, key=lambda each: (each.outcome == "works", each.outcome == each.control))
+        return min(
+            ran, key=lambda each: (each.outcome == "works", each.outcome == each.control != "wrong result")
+        )
     return Observation("compiles", f"not run on {seen[0].device}: {seen[0].detail}" if seen else "")

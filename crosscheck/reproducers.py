@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..formats.files import write_atomically
+from ..toolchain.cases import saved_target
 from ..toolchain.runner.folder import Folder
-from .cases import saved_target
 from .report import Agreement, Result
 
 

@@ -6,12 +6,14 @@
 import gzip
 import math
 import os
+import platform
 import re
 import signal
 import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -34,6 +36,15 @@ _FLAGS = (
     *(f"--mlir-print-ir-before={name}" for name in (_ALLOCATED, _EXPORTED, _DISPATCHED)),
 )
 
+DUMP_PHASE = "executable-configurations"
+# The reference may run on another machine than this one, so it asks only for what processors have had for
+# years.
+CPU_FLAGS = (
+    "--iree-hal-target-device=local",
+    "--iree-hal-local-target-device-backends=llvm-cpu",
+    f"--iree-llvmcpu-target-cpu={'x86-64-v3' if platform.machine() == 'x86_64' else 'generic'}",
+    "--iree-llvmcpu-stack-allocation-limit=1048576",
+)
 Compiled: TypeAlias = tuple[Record, bytes | None]  # what became of a text, and its module, compressed
 
 _running: set[int] = set()
@@ -44,7 +55,7 @@ def require(package: str) -> metadata.Distribution:
         return metadata.distribution(package)
     except metadata.PackageNotFoundError:
         raise TilesatError(
-            f"crosscheck needs {package}, which is not installed: pip install '.[iree]' in tilesat's folder"
+            f"this needs {package}, which is not installed: pip install '.[iree]' in tilesat's folder"
         ) from None
 
 
@@ -84,6 +95,43 @@ def compile_module(text: str, flags: list[str], timeout: float, version: str) ->
     return record, None
 
 
+def dump_of(text: str | Path, flags: Sequence[str], timeout: float = 3600, phase: str = DUMP_PHASE) -> str:
+    """The program after a phase of the compiler. What the compiler cannot read raises with its message."""
+    with tempfile.TemporaryDirectory(prefix="tilesat-") as folder:
+        source, dump, log = (Path(folder, name) for name in ("input.mlir", "dump.mlir", "log"))
+        if isinstance(text, str):
+            source.write_text(text, encoding="utf-8")
+        given = text.absolute() if isinstance(text, Path) else source
+        # Weights make a dump large, and no kernel holds those that this leaves out.
+        quiet = ["--mlir-elide-resource-strings-if-larger=4096", "--mlir-print-op-on-diagnostic=false"]
+        command = [
+            str(find_compiler()[0]),
+            str(given),
+            *flags,
+            *quiet,
+            f"--compile-to={phase}",
+            "-o",
+            str(dump),
+        ]
+        status, _ = _call(command, log, timeout, Path.cwd())
+        errors = log.read_text(errors="replace")
+        # IREE goes on, and exits with 0, after a tuning spec that it cannot read.
+        if status != 0 or "Failed to load transform library" in errors:
+            lines = [line[:300] for line in errors.splitlines()[:12]] or [f"it ended with status {status}"]
+            raise TilesatError("\n  ".join(["iree-compile failed:", *lines]))
+        return dump.read_text(encoding="utf-8", errors="replace")
+
+
+@cache
+def executable_target(flags: tuple[str, ...]) -> str:
+    """The #hal.executable.target that these flags select."""
+    text = dump_of("func.func @f() { return }", [*flags, "--mlir-print-local-scope"], phase="flow")
+    found = re.search(r"\[(#hal\.executable\.target<.*>)\]>", text)
+    if found is None:
+        raise TilesatError(f"iree-compile makes no executable with {' '.join(flags)}")
+    return found[1]
+
+
 def kill_compiles() -> None:
     """End the compiles that this process has started. They raise, and so leave no result."""
     for group in list(_running):
@@ -91,14 +139,16 @@ def kill_compiles() -> None:
         _kill(group)
 
 
-def _call(command: list[str], log: Path, timeout: float) -> tuple[int | None, float]:
+def _call(
+    command: list[str], log: Path, timeout: float, folder: Path | None = None
+) -> tuple[int | None, float]:
     """The exit status, or None past the time limit, and the CPU time."""
     # In a session of its own, the compiler can be killed with the linker that it starts, and Ctrl-C at the
     # terminal is not recorded as its crash.
     with log.open("wb") as file:
         process = subprocess.Popen(
             command,
-            cwd=log.parent,
+            cwd=folder or log.parent,
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,

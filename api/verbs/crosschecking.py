@@ -11,9 +11,8 @@ from typing import Any
 import attrs
 
 from ..crosscheck import sampling
-from ..crosscheck.campaign import Campaign
-from ..crosscheck.cases import Case, recorded_cases
-from ..crosscheck.report import CrossCheck
+from ..crosscheck.report import CrossCheck, collect
+from ..crosscheck.reproducers import write_reproducers
 from ..encodings.config import Config
 from ..encodings.kernels.kernel import Kernel
 from ..encodings.verdict import encoding_of, missing_facts
@@ -24,6 +23,8 @@ from ..request.options import Request
 from ..solver.errors import TilesatError, UnsupportedError
 from ..solver.listing.space import list_space
 from ..targets.target import Target
+from ..toolchain.campaign import Campaign
+from ..toolchain.cases import Case, recorded_cases
 from ..toolchain.compiler import find_compiler
 from ..toolchain.runner.folder import Folder
 from .verifying import own_candidate
@@ -81,8 +82,15 @@ def cross_check(
             "".join(["there is no config to check", *(f"\n  {n}" for n in selection.notices)])
         )
     campaign = Campaign(place, version, executor, jobs or os.cpu_count() or 1, timeout, progress)
-    report = campaign.check(cases, allow=request.allow, run=run, portable=portable)
-    return attrs.evolve(report, notices=tuple(dict.fromkeys([*selection.notices, *report.notices])))
+    campaign.perform(cases, run=run, portable=portable)
+    results = collect(cases, place, request.allow)
+    return CrossCheck(
+        results=results,
+        compiler=version,
+        folder=place.path,
+        reproducers=write_reproducers(results, place, version),
+        notices=tuple(dict.fromkeys(selection.notices)),
+    )
 
 
 def _recorded(folder: Folder, version: str, request: Request) -> dict[str, Case]:

@@ -18,6 +18,7 @@ from ..formats.mlir.configs.config import compilation_info
 from ..request.inputs import Given, Input, Subject, as_input
 from ..request.models import Model, models_of, pinned
 from ..request.options import Options, Request, names
+from ..results import FrozenMapping
 from ..solver.errors import TilesatError, UndecidedError
 from ..solver.listing import space as listing
 from ..solver.listing.memory import require_memory
@@ -67,7 +68,7 @@ def space_of(models: Sequence[Model], request: Request, engine: str = "numpy") -
 class Configuration(Mapping[str, Value]):
     """One valid config: a mapping from knob to value."""
 
-    knobs: Values
+    knobs: Values = attrs.field(converter=FrozenMapping)
     _model: Model
 
     @property
@@ -115,6 +116,10 @@ class Space:
         under = f" of {', '.join(self.pipelines)}" if self.pipelines else ""
         return f"<tilesat.Space: {self.count:,} configs{under}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Listing it again is quicker than sending its rows."""
+        return _listed_again, ([model for model, _ in self._all_parts], self.notices)
+
     def __len__(self) -> int:
         if self.count > sys.maxsize:
             raise OverflowError(f"len() cannot return {self.count:,}: use .count")
@@ -148,7 +153,11 @@ class Space:
 
         if self.count:
             return ()
-        return tuple(core for model, _ in self._all_parts for core in causes(model, model.given, None).cores)
+        return tuple(
+            core
+            for model, _ in self._all_parts
+            for core in causes(model, model.given, model.request.timeout).cores
+        )
 
     def sample(self, n: int, seed: int | None = 0) -> list[Configuration]:
         """`n` different configs, each as likely as any other; all of them if there are no more."""
@@ -199,6 +208,12 @@ class Space:
             found.update((index, Configuration(row, model)) for index, row in zip(inside, rows, strict=True))
             start += part.count
         return [found[index] for index in indices]
+
+
+def _listed_again(models: Sequence[Model], notices: Sequence[str]) -> Space:
+    space = Space([(model, listing.list_space(pinned(model.problem, model.given))) for model in models])
+    space.notices = tuple(notices)
+    return space
 
 
 def flaws(space: Space, timeout: float | None) -> Iterator[str]:

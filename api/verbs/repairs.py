@@ -98,7 +98,13 @@ def _selector(subject: Subject, op: Kernel, others: Sequence[Subject]) -> Select
     if dispatch is None or (len(op.contractions) == 1 and kind_of(op) and not twins):
         return None
     alike = [each for each in dispatch.flow.operations if each.name == dispatch.main.name]
-    return Selector(dispatch.name, dispatch.main.name, alike.index(dispatch.main), len(alike))
+    return Selector(
+        dispatch.name,
+        dispatch.main.name,
+        alike.index(dispatch.main),
+        len(alike),
+        tuple(map(alike.index, dispatch.companions)),
+    )
 
 
 def modules(configured: Iterable[tuple[Subject, Config]]) -> Iterator[str]:

@@ -68,7 +68,7 @@ def test_it_catches_a_wrong_config_whose_rule_is_allowed(lavapipe, tmp_path):
     assert not list(tmp_path.glob("disagreements/*"))
 
 
-def test_a_failure_that_the_control_shares_is_not_blamed_on_the_config(checked, folder):
+def test_wrong_numbers_are_a_false_accept_even_if_the_control_shares_them(checked, folder):
     (runs,) = folder.all_runs()
     record = folder.compiles.read()[checked[0].results[0].key]
     runs.append(runs.read()[record["key"]] | {"outcome": "wrong result"})
@@ -77,8 +77,8 @@ def test_a_failure_that_the_control_shares_is_not_blamed_on_the_config(checked, 
     assert "1 false accept," in result.stdout
     runs.append(runs.read()[record["control"]] | {"outcome": "wrong result"})
     result = crosscheck("--folder", folder.path)
-    assert result.exit_code == 3
-    assert "0 false accepts," in result.stdout
+    assert result.exit_code == 1
+    assert "1 false accept," in result.stdout
 
 
 def test_a_dropped_config_counts_for_nothing_and_a_sample_is_not_dropped(tmp_path):

@@ -1,4 +1,4 @@
-"""The folder in which a crosscheck keeps its modules and results."""
+"""The folder in which crosscheck and tune keep their modules and results."""
 
 import json
 import re
@@ -46,6 +46,11 @@ class Folder(NamedTuple):
     @property
     def compiles(self) -> Journal:
         return Journal(self.path / "compiles.jsonl")
+
+    @property
+    def timing_mark(self) -> Path:
+        """Its presence tells the runner to time what it runs."""
+        return self.path / "timed"
 
     def module(self, key: str) -> Path:
         return self.path / "modules" / f"{key}.vmfb.gz"

@@ -15,10 +15,17 @@ from contextlib import suppress
 from .folder import Folder, Record, settled
 
 _START_SECONDS = 120
+_REFERENCE_SECONDS = 600
+FINALISTS = 3
 
 
 class DeviceError(Exception):
     """The device cannot be opened."""
+
+
+def _subject(record: Record) -> str:
+    """What the modules that share a reference have in common."""
+    return str(record.get("reference") or json.dumps(record["op"]))
 
 
 class _Worker:
@@ -32,7 +39,7 @@ class _Worker:
             env={"OMP_NUM_THREADS": str(threads), **os.environ},
             start_new_session=True,  # or Ctrl-C would look like a kernel's crash
         )
-        self.op: Record | None = None  # of the last module that it was given
+        self.op: str | None = None  # of the last module that it was given
         hello = self._receive(_START_SECONDS)
         if "device" not in hello:
             self.stop()
@@ -41,12 +48,15 @@ class _Worker:
 
     def run(self, record: Record, timeout: float) -> Record:
         assert self.process.stdin
-        self.op = record["op"]
+        self.op = _subject(record)
         with suppress(BrokenPipeError):  # its death shows in the answer
             os.write(self.process.stdin.fileno(), json.dumps(record).encode() + b"\n")
-        if early := self._receive(None):  # nothing was launched, so the kernel is not to blame
-            return early | {"outcome": "not run"}
-        return self._receive(timeout)
+        if early := self._receive(_REFERENCE_SECONDS):  # nothing was launched, so the kernel is not to blame
+            return {"outcome": "not run", "detail": early["detail"]}
+        answer: Record = {}
+        while "outcome" not in answer:
+            answer = self._receive(None if answer.get("waiting") else timeout)
+        return answer
 
     def _receive(self, timeout: float | None) -> Record:
         assert self.process.stdout
@@ -74,7 +84,8 @@ class _Worker:
 class Runner:
     """Runs a folder's modules on one device. Use it as a context manager."""
 
-    def __init__(self, folder: Folder, uri: str, *, jobs: int, timeout: float) -> None:
+    def __init__(self, folder: Folder, uri: str, *, jobs: int, timeout: float, timed: bool = False) -> None:
+        self._timed = timed
         self._folder, self._uri, self._jobs, self._timeout = folder, uri, jobs, timeout
         self._lock = threading.Lock()
         self._closed = False
@@ -95,7 +106,12 @@ class Runner:
 
     def pending(self, compiles: Iterable[Record]) -> list[Record]:
         """Those that have a module for this device's API and have not run on it yet."""
-        done = {key for key, record in self.journal.read().items() if settled(record, self._timeout)}
+        done = {
+            key
+            for key, record in self.journal.read().items()
+            if settled(record, self._timeout)
+            and not (self._timed and record["outcome"] == "works" and "microseconds" not in record)
+        }
         return [
             record
             for record in compiles
@@ -108,7 +124,7 @@ class Runner:
         """Each outcome as it comes, once it is in the journal."""
         by_op = defaultdict(list)
         for record in records:
-            by_op[json.dumps(record["op"])].append(record)
+            by_op[_subject(record)].append(record | {"timed": self._timed})
         self._waiting = list(by_op.values())
         with ThreadPoolExecutor(self._jobs) as threads:
             try:
@@ -119,6 +135,27 @@ class Runner:
                 threads.shutdown(wait=False, cancel_futures=True)
                 self._interrupt()
                 raise
+
+    def time_finalists(self, compiles: Iterable[Record]) -> None:
+        """For each dispatch, time its fastest kernels and IREE's own again, in turn."""
+        runs, by_dispatch = self.journal.read(), defaultdict(list)
+        for record in compiles if self._timed else ():
+            if "microseconds" in runs.get(record["key"], ()):
+                by_dispatch[record["reference"]].append(record)
+        finals = []
+        for records in by_dispatch.values():
+            records.sort(key=lambda record: runs[record["key"]]["microseconds"])
+            best = runs[records[0]["key"]]["microseconds"]
+            near = [record for record in records if runs[record["key"]]["microseconds"] < 1.5 * best]
+            keys = [r["key"] for at, r in enumerate(near) if at < FINALISTS or r["key"] == r["control"]]
+            if len(keys) > 1 and not all(runs[key].get("final") for key in keys):
+                finals.append(records[0] | {"finalists": keys, "microseconds": best})
+        self._waiting = [[record] for record in finals]
+        with ThreadPoolExecutor(self._jobs) as threads:
+            finalists = {record["key"]: record["finalists"] for record in finals}
+            for result in threads.map(lambda _: self._run_next(), finals):
+                for key, microseconds in zip(finalists[result["key"]], result.get("times", ()), strict=False):
+                    self.journal.append(runs[key] | {"microseconds": microseconds, "final": True})
 
     def _run_next(self) -> Record:
         with self._lock:
@@ -138,10 +175,10 @@ class Runner:
                 self._idle.append(worker)
         return {"key": record["key"], "device": self.device, **result}
 
-    def _take(self, op: Record | None) -> Record:
+    def _take(self, op: str | None) -> Record:
         """A module of the op whose reference a worker already has, or else of the op left longest."""
         with self._lock:
-            at = next((at for at, group in enumerate(self._waiting) if group[0]["op"] == op), 0)
+            at = next((at for at, group in enumerate(self._waiting) if _subject(group[0]) == op), 0)
             record, *rest = self._waiting.pop(at)
             if rest:
                 self._waiting.append(rest)

@@ -1,7 +1,8 @@
 """The process that touches the device, and may die of it.
 
 It answers in lines of JSON: first with the device's name; then, for each record that it reads, with `{}` once
-the reference is ready and the time limit should start, and with the outcome.
+the reference is ready and the time limit should start, and with the outcome. `{"waiting": true}` stops the
+clock again, until the next `{}`.
 """
 
 import gzip
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 from iree import runtime
 
+from .dispatches import Bench
 from .folder import Folder, Record
 from .limits import Limits, device_limits
 from .reference import Array, Reference, why_no_reference
@@ -51,6 +53,22 @@ def execute(device: Any, module: bytes, reference: Reference) -> tuple[str, str]
     return "works", ""
 
 
+def on_bench(bench: Bench, record: Record) -> Record:
+    try:
+        if "finalists" in record:
+            return {
+                "outcome": "works",
+                "times": bench.time_in_turn(record["finalists"], record["microseconds"]),
+            }
+        module = bench.load(record["key"])
+    except Exception as error:
+        return {"outcome": "refused", "detail": _cause(error)}
+    try:
+        return bench.check(module, record["timed"])
+    except Exception as error:
+        return {"outcome": "run error", "detail": _cause(error)}
+
+
 def _download(device: Any, array: Any) -> Array:
     """As float32. The runtime's to_host() fails under Vulkan, on a host pointer that it has not aligned."""
     source = array._buffer_view.get_buffer()
@@ -82,8 +100,19 @@ def serve(folder: Folder, uri: str) -> None:
     except Exception as error:
         sys.exit(_cause(error))
     answer({"device": name})
-    reference = None
+    reference, bench = None, None
     for record in map(json.loads, sys.stdin):
+        if "reference" in record and not limits.excess(record["kernel"]):
+            try:
+                if bench is None or bench.reference != record["reference"]:
+                    bench = None  # its buffers go first
+                    bench = Bench(folder, device, record, answer)
+            except Exception as error:
+                answer({"outcome": "not run", "detail": _cause(error)})
+                continue
+            answer({})
+            answer(on_bench(bench, record))
+            continue
         if reason := limits.excess(record["kernel"]) or why_no_reference(record["op"]):
             answer({"outcome": "not run", "detail": reason})
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
 
@@ -25,13 +25,52 @@ _ORDER = (
     "reorder_workgroups_strategy",
 )
 # How deep the lists of integers go, for the keys of #iree_gpu.lowering_config that hold them.
-_LISTS = dict.fromkeys(("workgroup", "reduction", "subgroup", "thread", "padding", "promote_operands"), 1)
-_LISTS |= {"subgroup_basis": 2, "subgroup_m_count": 0, "subgroup_n_count": 0}
+_LISTS = dict.fromkeys(
+    (
+        "workgroup",
+        "reduction",
+        "subgroup",
+        "thread",
+        "padding",
+        "promote_operands",
+        "partial_reduction",
+        "serial",
+        "padding_conv",
+    ),
+    1,
+)
+_LISTS |= {"subgroup_basis": 2, "lane_basis": 2, "subgroup_m_count": 0, "subgroup_n_count": 0}
 
 
 def parse_compilation_info(text: str) -> Config:
+    """From a compilation_info, or from the dictionary that `config_text` gives."""
     scope = Scope(Source(text, "compilation_info"))
-    return ConfigReader(scope).compilation(scope.node(Span(0, len(text))), None)
+    reader, node = ConfigReader(scope), scope.node(Span(0, len(text)))
+    if not isinstance(node, Dictionary) or "compilation_info" not in node.entries:
+        return reader.compilation(node, None)
+    config, companions = (
+        reader.compilation(node.entries["compilation_info"], None),
+        node.entries.get("companions"),
+    )
+    config = reader.with_companions(config, companions.items if isinstance(companions, Array) else ())
+    return reader.with_decomposition(config, node.entries.get("decomposition_config"))
+
+
+def config_text(config: Config) -> str:
+    """Its compilation_info or, where that is not all of it, a dictionary of that and the rest."""
+    entries = [f"decomposition_config = {decomposition_config(config)}"] * bool(config.decomposition)
+    if config.companions:
+        entries.append(f"companions = [{', '.join(map(lowering_text, config.companions))}]")
+    info = compilation_info(config)
+    return f"{{compilation_info = {info}, {', '.join(entries)}}}" if entries else info
+
+
+def decomposition_config(config: Config) -> str:
+    halves = (
+        f"{key}_attrs = {{lowering_config = {lowering_text(own)}}}"
+        for key, own in sorted(config.decomposition.items())
+    )
+    return f"{{{', '.join(halves)}}}"
 
 
 def compilation_info(config: Config) -> str:
@@ -43,9 +82,13 @@ def compilation_info(config: Config) -> str:
 
 
 def lowering_config(config: Config) -> str:
-    if "tile_sizes" in config.lowering:
-        return f"#iree_codegen.lowering_config<tile_sizes = {_text(config.lowering['tile_sizes'])}>"
-    return f"#iree_gpu.lowering_config<{_text(config.lowering)}>"
+    return lowering_text(config.lowering)
+
+
+def lowering_text(lowering: Mapping[str, Setting]) -> str:
+    if "tile_sizes" in lowering:
+        return f"#iree_codegen.lowering_config<tile_sizes = {_text(lowering['tile_sizes'])}>"
+    return f"#iree_gpu.lowering_config<{_text(lowering)}>"
 
 
 def translation_info(config: Config) -> str:
@@ -158,6 +201,22 @@ class ConfigReader:
         )
         return today
 
+    def with_companions(self, config: Config, nodes: Sequence[Node]) -> Config:
+        lowerings = (
+            self._lowering(self._scope.resolve(node), ("companions", at)) for at, node in enumerate(nodes)
+        )
+        return attrs.evolve(config, companions=tuple(lowerings))
+
+    def with_decomposition(self, config: Config, node: Node | None) -> Config:
+        halves = {}
+        whole = self._scope.resolve(node) if node else None
+        for key, half in whole.entries.items() if isinstance(whole, Dictionary) else ():
+            if key not in ("qk_attrs", "pv_attrs") or not isinstance(half, Dictionary):
+                raise UnsupportedError(f"the key {key} of decomposition_config is not modelled")
+            if "lowering_config" in half.entries:
+                halves[key[:2]] = self._lowering(half.entries["lowering_config"], ("decomposition", key[:2]))
+        return attrs.evolve(config, decomposition=halves)
+
     def _pipeline(self, info: Attribute) -> Node:
         if "pipeline" not in info.named:
             raise self._source.error(info.span.start, "this translation_info lacks its pipeline")
@@ -175,16 +234,16 @@ class ConfigReader:
                 return "other", " ".join(self._source[span].split())
         raise self._expected("a pipeline, such as #iree_gpu.spirv_pipeline<BaseVectorize>", node)
 
-    def _lowering(self, node: Node) -> dict[str, Setting]:
-        self.spans["lowering",] = node.span
+    def _lowering(self, node: Node, place: Place = ("lowering",)) -> dict[str, Setting]:
+        self.spans[place] = node.span
         match node:
             case Attribute(_, "iree_gpu.lowering_config", (Dictionary(_, entries),), named) if not named:
                 if "tile_sizes" in entries:
                     raise UnsupportedError("tile_sizes in #iree_gpu.lowering_config is not modelled")
                 return {
-                    key: self._integers(value, ("lowering", key), _LISTS[key])
+                    key: self._integers(value, (*place, key), _LISTS[key])
                     if key in _LISTS
-                    else self._setting(value, ("lowering", key))
+                    else self._setting(value, (*place, key))
                     for key, value in entries.items()
                 }
             case Attribute(_, "iree_gpu.lowering_config"):
@@ -193,11 +252,11 @@ class ConfigReader:
                 self._only(node, {"tile_sizes", "native_vector_size", "tile_interchange"}, 0)
                 if "tile_sizes" not in named:
                     raise self._source.error(node.span.start, "this lowering_config lacks its tile_sizes")
-                levels = self._items(named["tile_sizes"], ("lowering", "tile_sizes"))
+                levels = self._items(named["tile_sizes"], (*place, "tile_sizes"))
                 extras = [value for key, value in named.items() if key != "tile_sizes"]
                 if any(map(_is_special_level, levels)) or any(getattr(each, "items", 1) for each in extras):
                     raise UnsupportedError("interchanges, scalable tiles and vector sizes are not modelled")
-                return {"tile_sizes": self._integers(named["tile_sizes"], ("lowering", "tile_sizes"), 2)}
+                return {"tile_sizes": self._integers(named["tile_sizes"], (*place, "tile_sizes"), 2)}
             case Attribute(_, name) if "." in name:
                 raise UnsupportedError(f"#{name} as a lowering_config is not modelled")
         raise self._expected("a lowering_config", node)
@@ -216,7 +275,7 @@ class ConfigReader:
             case Dictionary(_, entries):
                 return {key: self._setting(item, (*place, key)) for key, item in entries.items()}
             case Attribute(_, name, positional, named) if ("." in name or not name) and all(
-                isinstance(item, Keyword | Integer) for item in positional
+                isinstance(item, Keyword | Integer | String) for item in positional
             ):
                 settings = {key: self._setting(item, (*place, key)) for key, item in named.items()}
                 keyword = ", ".join(self._source[item.span] for item in positional)

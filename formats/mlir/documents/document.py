@@ -92,7 +92,9 @@ class _Reader:
         found += [(self._without_source(name, export), around) for name, export in own.items()]
         for entry, path in found:
             target, problem = self._targets.nearest(path)
-            yield attrs.evolve(entry, target=target, target_problem=problem)
+            variant = next((op for op in path if op.name == "hal.executable.variant"), None)
+            dispatch = entry.dispatch and attrs.evolve(entry.dispatch, variant=variant)
+            yield attrs.evolve(entry, target=target, target_problem=problem, dispatch=dispatch)
 
     def _attributes(self, operation: Operation | None) -> dict[str, Node]:
         return self._part.attributes(operation, "translation", "group_size") if operation else {}

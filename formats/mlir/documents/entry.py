@@ -32,6 +32,8 @@ class Dispatch:
     name: str
     flow: Dataflow
     main: Operation
+    companions: tuple[Operation, ...] = ()
+    variant: Operation | None = None  # the hal.executable.variant around it
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ....encodings.config import Config
 from ....solver.errors import UnsupportedError
 from ..configs.config import ConfigReader
 from ..kernels.dataflow import Dataflow
 from ..kernels.fusion import read_kernel
-from ..kernels.linalg import is_reduction, wiring
+from ..kernels.linalg import ATTENTIONS, attributes_of, is_reduction, wiring
 from ..kernels.members import is_elementwise
 from ..syntax.nodes import Attribute, Node
 from ..syntax.operations import Operation, Part
@@ -61,11 +62,11 @@ class Function:
         """`function` is given if it is a dispatch."""
         for at, (root, sites) in enumerate(roots):
             fields: dict[str, Any] = {}
-            reader = ConfigReader(self._part)
+            reader, companions = ConfigReader(self._part), list[Operation]()
             try:
                 if root.name.endswith("func"):
                     raise UnsupportedError("it holds no linalg op")
-                fields["op"] = read_kernel(self._flow, root, dispatched=function is not None)
+                fields["op"], companions = read_kernel(self._flow, root, dispatched=function is not None)
             except UnsupportedError as error:
                 fields["unsupported"] = str(error)
             # A mistake in the config's syntax is reported whatever the op is.
@@ -76,7 +77,10 @@ class Function:
                 elif "lowering_config" in own and self._translation:
                     halves = own["lowering_config"], self._translation[0].node
                     fields["config"] = reader.halves(*halves, fields.get("op"), self._attributes)
-                self._check_sites(own, sites)
+                if "config" in fields:
+                    fields["config"] = self._with_the_rest(reader, fields["config"], root, companions)
+                theirs = [site for op in companions for site in self._sites.get(op, ())]
+                self._check_sites(own, [site for site in sites if site not in theirs])
             except UnsupportedError as error:
                 fields["unread_config"] = str(error)
             name = self._name if len(roots) == 1 else f"{self._name}.{at}"
@@ -87,10 +91,22 @@ class Function:
                 sites=tuple(sites),
                 scope=self._part,
                 older=reader.older,
-                dispatch=Dispatch(function, self._name, self._flow, root) if function else None,
+                dispatch=Dispatch(function, self._name, self._flow, root, tuple(companions))
+                if function
+                else None,
                 wiring=wiring(self._part, root),
                 **fields,
             )
+
+    def _with_the_rest(
+        self, reader: ConfigReader, config: Config, root: Operation, companions: list[Operation]
+    ) -> Config:
+        found = [dict(self._sites.get(op, ())).get("lowering_config") for op in companions]
+        config = reader.with_companions(config, [node for node in found if node])
+        if root.name in ATTENTIONS:
+            attributes = attributes_of(self._part, self._part.parameters(root))
+            return reader.with_decomposition(config, attributes.get("decomposition_config"))
+        return config
 
     def _check_sites(self, own: Mapping[str, Node], sites: list[Site]) -> None:
         keys = {site.key for site in sites}

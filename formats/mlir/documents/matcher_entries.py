@@ -11,11 +11,12 @@ from ..configs.config import ConfigReader
 from ..specs.conditions import read_matcher, short_name
 from ..specs.context import in_context
 from ..specs.older import respellings
-from ..syntax.nodes import Attribute, unquote
+from ..syntax.nodes import Attribute, Dictionary, unquote
 from ..syntax.operations import SYMBOL, Operation, Part
 from .entry import Entry, Site
 
 _SYMBOL = re.compile(SYMBOL)
+SITE_KEYS = ("compilation_info", "lowering_config", "decomposition_config")
 MAX_STEPS = 2_000
 
 
@@ -27,7 +28,7 @@ def matcher_entries(part: Part, operations: list[Operation]) -> Iterator[Entry]:
         for pair in _pairs(part, listing):
             matcher, action = (_sequence(part, sequences, each[1], each.start(1)) for each in pair)
             steps = _steps(part, sequences, matcher)
-            configs = _configs(part, steps) or _configs(part, _steps(part, sequences, action))
+            configs = _configs(part, [*steps, *_steps(part, sequences, action)])
             used.update(configs)
             yield _entry(part, matcher, steps, list(configs.values()), pair[0].start())
     for sequence in operations:
@@ -78,6 +79,8 @@ def _configs(part: Part, steps: list[Operation]) -> dict[Operation, Site]:
                     ("compilation_info", "lowering_config")
                 ):
                     found[step] = Site(value.name.rpartition(".")[2], node)
+                elif isinstance(value, Dictionary) and value.entries.keys() & {"qk_attrs", "pv_attrs"}:
+                    found[step] = Site("decomposition_config", node)
     return found
 
 
@@ -92,11 +95,15 @@ def _entry(
     except UnsupportedError as error:
         fields["unsupported"] = str(error)
     try:
-        if [site.key for site in sites] != ["compilation_info"]:
+        by_key = {key: [site.node for site in sites if site.key == key] for key in SITE_KEYS}
+        if len(by_key["compilation_info"]) != 1:
             raise UnsupportedError(
-                "it does not attach just one compilation_info, and nothing else is modelled"
+                "it does not attach one compilation_info, so IREE chooses the tiles: verify a dump "
+                "made with the spec"
             )
-        fields["config"] = reader.compilation(sites[0].node, fields.get("op"))
+        config = reader.compilation(by_key["compilation_info"][0], fields.get("op"))
+        config = reader.with_companions(config, by_key["lowering_config"])
+        fields["config"] = reader.with_decomposition(config, next(iter(by_key["decomposition_config"]), None))
     except UnsupportedError as error:
         fields["unread_config"] = str(error)
     name = part.symbol(sequence) or "matcher"

@@ -19,7 +19,9 @@ class Dataflow:
         defined: dict[str, Operation] = {}
         used: dict[str, Operation] = {}
         for operation in self.operations:
-            names = part.values(operation.inside) if _is_leaf(operation) else part.operands(operation)
+            # Braces without ops in them hold dynamic sizes.
+            whole = _is_leaf(operation) or not any(operation.children)
+            names = part.values(operation.inside) if whole else part.operands(operation)
             self.definitions[operation] = {name: defined[name] for name in names if name in defined}
             self.previous[operation] = {name: used[name] for name in names if name in used}
             for definition in set(self.definitions[operation].values()):

@@ -10,12 +10,13 @@ from ....solver.errors import UnsupportedError
 from ..syntax.operations import Operation
 from ..syntax.source import Span
 from .dataflow import Dataflow
-from .linalg import Structured, Value, loop_sizes, read_structured
+from .linalg import Structured, Value, is_reduction, loop_sizes, read_structured
 from .main_op import read_main_op
 from .members import is_uniform, of_dispatch, of_program
 
 
-def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> Kernel:
+def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> tuple[Kernel, list[Operation]]:
+    """The kernel, and the op of each of its companions."""
     main = read_structured(flow.part, root)
     kernel = read_main_op(flow, main)
     members, neighbours = of_dispatch(flow) if dispatched else of_program(flow, main)
@@ -30,8 +31,12 @@ def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> Kernel:
     if init and computed and not initializer:
         neighbours.append(Neighbour("inside" if dispatched else "init", flow.describe(init)))
     fusion = _Fusion(flow, main, kernel, members, dispatched)
-    return attrs.evolve(
+    companions = fusion.companions()
+    unplaced = (op for op in companions if not dispatched or not fusion.has_main_loops(op))
+    neighbours += [Neighbour("inside" if dispatched else "hidden", flow.describe(op)) for op in unplaced]
+    kernel = attrs.evolve(
         kernel,
+        companions=tuple("reduction" if is_reduction(flow.part, op) else "elementwise" for op in companions),
         accumulates=accumulates,
         producers=tuple(fusion.producers()),
         initializer=fusion.fused([initializer]) if initializer else None,
@@ -42,6 +47,7 @@ def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> Kernel:
         generic=root.name == "linalg.generic" and not dispatched,
         on_buffers=on_buffers and dispatched and not kernel.contractions,
     )
+    return kernel, companions
 
 
 class _Fusion:
@@ -86,6 +92,20 @@ class _Fusion:
             for at in range(len(self._ops[op].inputs), len(self._ops[op].values))
         ]
         return attrs.evolve(fused, results=tuple(results) or fused.results)
+
+    def companions(self) -> list[Operation]:
+        """Other ops get their tiles from the op that reads their result. These cannot."""
+        reduced = {((at, 1),) for at, loop in enumerate(self._kernel.loops) if not loop.parallel}
+
+        def stands_alone(op: Operation) -> bool:
+            read_on = any(user in self._ops for user in self._flow.users[op])
+            return op in self._reducing or (not read_on and not reduced.isdisjoint(self._loops[op].values()))
+
+        return [op for op in self._ops if op is not self._main.operation and stands_alone(op)]
+
+    def has_main_loops(self, op: Operation) -> bool:
+        same_kinds = op not in self._reducing or self._ops[op].parallel == self._main.parallel
+        return same_kinds and self._loops[op] == self._loops[self._main.operation]
 
     def _leaves(self, op: Operation) -> bool:
         users = self._flow.users[op]

@@ -49,7 +49,8 @@ def classified(op: Structured, sizes: roles.Extents, contracts: bool) -> Kernel:
     if name in ATTENTIONS:
         if len(operands) < 3:
             raise UnsupportedError("attention needs a query, a key and a value")
-        return roles.attention(sizes, operands, results)
+        scale = next((value.type.element for value in op.inputs if not value.type.container), "")
+        return attrs.evolve(roles.attention(sizes, operands, results), scale=scale)
     if name == SCATTER:
         result = Operand(results[0].element, operands[0].indices)
         return attrs.evolve(roles.structured(sizes, operands, [result], op.body), family="scatter")

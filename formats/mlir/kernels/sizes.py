@@ -1,7 +1,7 @@
 """What a program says of a dynamic size: the bounds and the divisor of util.assume.int."""
 
 import re
-from math import gcd
+from math import gcd, prod
 
 from ....encodings.kernels.kernel import MAX_DIMENSION, Bounds
 from ..syntax.operations import Operation
@@ -22,7 +22,7 @@ _SIZED = (
     "tie_shape",
 )
 _SAME_SHAPE = ("load_from_buffer", "fat_raw_buffer_cast", "assume_alignment")
-_SAME_NUMBER = ("workload.ordinal", "index_castui", "index_cast")
+SAME_NUMBER = ("workload.ordinal", "index_castui", "index_cast")
 
 
 def uses(flow: Dataflow, operation: Operation) -> list[tuple[str, int]]:
@@ -72,23 +72,24 @@ def number_bounds(flow: Dataflow, user: Operation, name: str, result: int) -> Bo
     while (definition := flow.definitions[user].get(name)) and (named := uses(flow, definition)):
         user = definition
         if user.name == "util.assume.int":
-            bounds = _of_all(assumptions(flow, user, result))
+            bounds = bounds_of(assumptions(flow, user, result))
             break
-        if user.name == "affine.apply" and (factor := _factor(flow, user)):
+        if user.name == "affine.apply" and (factor := constant_factor(flow, user)):
             factors.append(factor)
-        elif not user.name.endswith(_SAME_NUMBER):
+        elif not user.name.endswith(SAME_NUMBER):
             break
         name, result = named[0]
     least, most, divisor = bounds.least, bounds.most, bounds.divisor
+    scale = prod(by for sign, by in factors if sign != "*")
     for sign, by in reversed(factors):
         if sign == "*":
             least, most, divisor = least * by, most and most * by, divisor * by
         else:
             least, most, divisor = max(1, least // by), most and max(1, most // by), max(1, divisor // by)
-    return Bounds(least, most if most and most <= MAX_DIMENSION else None, divisor)
+    return Bounds(least, most if most and most <= MAX_DIMENSION else None, divisor, scale)
 
 
-def _factor(flow: Dataflow, apply: Operation) -> tuple[str, int] | None:
+def constant_factor(flow: Dataflow, apply: Operation) -> tuple[str, int] | None:
     part = flow.part
     text = part.source[apply.inside]
     alias = re.search(r"#[\w$-]+", text)
@@ -98,7 +99,7 @@ def _factor(flow: Dataflow, apply: Operation) -> tuple[str, int] | None:
     return (found[1], int(found[2])) if found and int(found[2]) else None
 
 
-def _of_all(stated: list[dict[str, int]]) -> Bounds:
+def bounds_of(stated: list[dict[str, int]]) -> Bounds:
     """What holds at every call. A size of 0 launches nothing."""
     if not stated:
         return Bounds()

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import attrs
 
 from ....encodings.config import Config
-from ....encodings.kernels.kernel import Kernel
+from ....encodings.kernels.kernel import Kernel, Operand
 from ....solver.errors import TilesatError
 from ...op_name import op_name
-from ..configs.config import compilation_info
+from ..configs.config import compilation_info, decomposition_config, lowering_text
 from ..kernels.module import indexing_maps
 from ..syntax.nodes import quote
 from .context import context_text
@@ -26,6 +26,7 @@ _HEADER = """\
 """
 
 
+_PARENT = f'%function = transform.get_parent_op %op <op_name = "func.func"> : ({_OP}) -> {_OP}'
 _APPLY = f"""\
 transform.named_sequence @apply_config(%op: {_OP} {{transform.readonly}},
                                        %config: {_PARAM} {{transform.readonly}}) {{
@@ -56,6 +57,7 @@ class Selector(NamedTuple):
     op_name: str
     position: int
     among: int
+    companions: tuple[int, ...] = ()  # their places among the same ops
 
 
 @attrs.frozen
@@ -91,7 +93,12 @@ def write_spec(choices: Sequence[Choice]) -> str:
     ordered = sorted(distinct.values(), key=lambda choice: not choice.selector)
     names = [f"match_{at}_{op_name(choice.op)}" for at, choice in enumerate(ordered)]
     sequences = "".join(map(_matcher, names, ordered))
-    return spec_module(_APPLY + sequences, [f"@{name} -> @apply_config" for name in names])
+    actions = list(map(_action, names, ordered))
+    pairs = [
+        f"@{name} -> @{f'{name}_apply' if own else 'apply_config'}"
+        for name, own in zip(names, actions, strict=True)
+    ]
+    return spec_module(_APPLY + sequences + "".join(actions), pairs)
 
 
 def spec_module(sequences: str, pairs: Sequence[str]) -> str:
@@ -137,19 +144,60 @@ def _matcher(name: str, choice: Choice) -> str:
 """
 
 
+def _action(name: str, choice: Choice) -> str:
+    """A sequence of its own for a config that a compilation_info does not hold whole; else nothing."""
+    config, selector, lines = choice.config, choice.selector, []
+    if config.decomposition:
+        lines += [
+            f"%halves = transform.param.constant {decomposition_config(config)} -> {_PARAM}",
+            f'transform.annotate %op "decomposition_config" = %halves : {_OP}, {_PARAM}',
+        ]
+    if config.companions and selector:
+        lines += [_PARENT, *_picks(selector)]
+        for at, lowering in zip(selector.companions, config.companions, strict=True):
+            lines += [
+                f"%config{at} = transform.param.constant {lowering_text(lowering)} -> {_PARAM}",
+                f'transform.annotate %ops#{at} "lowering_config" = %config{at} : {_OP}, {_PARAM}',
+            ]
+    if not lines:
+        return ""
+    lines.append(
+        f"transform.include @apply_config failures(propagate) (%op, %config) : ({_OP}, {_PARAM}) -> ()"
+    )
+    return f"""\
+transform.named_sequence @{name}_apply(%op: {_OP} {{transform.readonly}},
+    %config: {_PARAM} {{transform.readonly}}) {{
+{indent(chr(10).join(lines), "  ")}
+  transform.yield
+}}
+
+"""
+
+
+def _picks(selector: Selector) -> list[str]:
+    return [
+        (
+            f"%all = transform.structured.match ops{{[{quote(selector.op_name)}]}} in %function : ({_OP}) "
+            f"-> {_OP}"
+        ),
+        (
+            f"%ops:{selector.among} = transform.split_handle %all : ({_OP}) -> "
+            f"({', '.join([_OP] * selector.among)})"
+        ),
+    ]
+
+
 def _in_dispatch(name: str, selector: Selector) -> str:
     """A sequence that fails outside one dispatch. A matcher may hold these ops only by including them."""
-    handles = ", ".join([_OP] * selector.among)
     return f"""\
 transform.named_sequence @{name}(%op: {_OP} {{transform.readonly}}) -> {_OP} {{
-  %function = transform.get_parent_op %op <op_name = "func.func"> : ({_OP}) -> {_OP}
+  {_PARENT}
   %named = transform.structured.match attributes {{sym_name = {quote(selector.dispatch)}}} in %function
     : ({_OP}) -> {_OP}
   %found = transform.num_associations %named : ({_OP}) -> {_NUMBER}
   %one = transform.param.constant 1 : i64 -> {_NUMBER}
   transform.match.param.cmpi eq %found, %one : {_NUMBER}
-  %all = transform.structured.match ops{{[{quote(selector.op_name)}]}} in %function : ({_OP}) -> {_OP}
-  %ops:{selector.among} = transform.split_handle %all : ({_OP}) -> ({handles})
+{indent(chr(10).join(_picks(selector)), "  ")}
   transform.yield %ops#{selector.position} : {_OP}
 }}
 
@@ -159,8 +207,13 @@ transform.named_sequence @{name}(%op: {_OP} {{transform.readonly}}) -> {_OP} {{
 def _conditions(op: Kernel) -> Iterator[str]:
     groups = group_sizes(op)
     yield f"{', '.join(f'%{group}' for group in groups)} = transform.iree.match.{kind_of(op)} %op,"
-    yield f"  lhs_type = {op.lhs.element}, rhs_type = {op.rhs.element}, output_type = {op.out.element},"
-    yield f"  {indexing_maps(range(len(op.loops)), (op.lhs, op.rhs, op.out))}"
+    tensors = [*op.operands, op.out]
+    keys = ["lhs", "rhs", "output"]
+    if op.family == "attention":  # it also has a scale, and gives each row's maximum and sum
+        tensors[3:] = [Operand(op.scale, ()), *op.results]
+        keys = ["query", "key", "value", "scale", "output", "max", "sum"]
+    yield f"  {', '.join(f'{key}_type = {each.element}' for key, each in zip(keys, tensors, strict=True))},"
+    yield f"  {indexing_maps(range(len(op.loops)), tensors)}"
     yield f"  : {_OP} -> {_NUMBER}"
     for group, sizes in groups.items():
         yield f"transform.iree.match.dims_equal %{group}, {[size or -1 for size in sizes]} : {_NUMBER}"

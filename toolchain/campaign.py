@@ -13,13 +13,11 @@ import attrs
 from tqdm import tqdm
 
 from ..solver.errors import TilesatError
-from ..toolchain import runner
-from ..toolchain.compiler import Compiled, compile_module, kill_compiles, require
-from ..toolchain.runner.folder import Folder, Record, settled
-from ..toolchain.runner.pool import DeviceError, Runner
+from . import runner
 from .cases import Case, case_record
-from .report import CrossCheck, collect
-from .reproducers import write_reproducers
+from .compiler import Compiled, compile_module, kill_compiles, require
+from .runner.folder import Folder, Record, settled
+from .runner.pool import DeviceError, Runner
 
 # Enough to keep a large cluster busy, without handing it a whole space at once.
 _IN_FLIGHT = 2048
@@ -36,41 +34,40 @@ class Campaign:
     timeout: float
     progress: bool
 
-    def check(
-        self, cases: Mapping[str, Case], *, allow: Collection[str], run: bool | str, portable: bool
-    ) -> CrossCheck:
+    def perform(
+        self, cases: Mapping[str, Case], *, run: bool | str, portable: bool, timed: bool = False
+    ) -> None:
+        """Compile them, and run them if asked. A run needs their controls and references too."""
         work = dict(cases)
         if run or portable:
-            controls = {(case.op, case.target, case.formed): case.control for case in cases.values()}
-            work = {case.key(self.version): case for case in controls.values()} | work
+            kernels = {(c.op, c.target, c.formed, c.dispatch): c for c in cases.values()}.values()
+            extras = (extra for case in kernels for extra in (case.reference, case.control) if extra)
+            work = {case.key(self.version): case for case in extras} | work
         try:
             with ExitStack() as stack:
                 # Opened first, so that a missing device is known before the compiles and not after.
-                devices = [stack.enter_context(self._open(uri)) for uri in _device_uris(run, cases)]
+                devices = [stack.enter_context(self._open(uri, timed)) for uri in _device_uris(run, cases)]
                 (self.folder.path / "modules").mkdir(parents=True, exist_ok=True)
                 if portable:
-                    self._copy_runner()
+                    self._copy_runner(timed)
                 self._compile(work)
                 for device in devices:
                     self._run(work, device)
-            results = collect(cases, self.folder, allow)
-            reproducers = write_reproducers(results, self.folder, self.version)
         except DeviceError as error:
             raise TilesatError(f"{error}. To run on another machine, compile with --portable") from None
         except OSError as error:
             raise TilesatError(f"{error.filename or self.folder.path}: {error.strerror}") from None
-        return CrossCheck(
-            results=results, compiler=self.version, folder=self.folder.path, reproducers=reproducers
-        )
 
-    def _open(self, uri: str) -> Runner:
+    def _open(self, uri: str, timed: bool) -> Runner:
         require("iree-base-runtime")
-        return Runner(self.folder, uri, jobs=min(self.jobs, _MOST_RUNNERS), timeout=self.timeout)
+        return Runner(self.folder, uri, jobs=min(self.jobs, _MOST_RUNNERS), timeout=self.timeout, timed=timed)
 
-    def _copy_runner(self) -> None:
+    def _copy_runner(self, timed: bool) -> None:
         """Make `python -m runner` work in the folder."""
         source, ignore = Path(runner.__file__).parent, shutil.ignore_patterns("__pycache__")
         shutil.copytree(source, self.folder.path / "runner", ignore=ignore, dirs_exist_ok=True)
+        if timed:
+            self.folder.timing_mark.touch()
 
     def _compile(self, cases: Mapping[str, Case]) -> None:
         done = {
@@ -115,10 +112,12 @@ class Campaign:
                 kill_compiles()
 
     def _run(self, keys: Collection[str], device: Runner) -> None:
-        waiting = device.pending(record for key, record in self.folder.compiles.read().items() if key in keys)
+        records = [record for key, record in self.folder.compiles.read().items() if key in keys]
+        waiting = device.pending(records)
         with self._bar("run", len(waiting), len(waiting)) as bar, closing(device.run(waiting)) as results:
             for _ in results:
                 bar.update()
+        device.time_finalists(records)
 
     def _bar(self, name: str, total: int, waiting: int) -> "tqdm[NoReturn]":
         hidden = None if self.progress and waiting else True  # None: shown on a terminal

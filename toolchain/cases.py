@@ -2,26 +2,28 @@
 
 import hashlib
 import json
-import re
 from functools import cache
 
 import attrs
+import cattrs
 
 from ..encodings.config import Config
 from ..encodings.kernels.kernel import Kernel
 from ..encodings.kernels.rewrites import with_own_loops
 from ..formats.devices.load import load_target
 from ..formats.devices.toml_file import write_toml
-from ..formats.files import write_atomically
+from ..formats.files import read_text, write_atomically
 from ..formats.kernel_json import kernel_record, recorded_kernel
-from ..formats.mlir.configs.config import compilation_info, parse_compilation_info
+from ..formats.mlir.configs.config import config_text, parse_compilation_info
+from ..formats.mlir.documents.standalone import Standalone
 from ..formats.mlir.kernels.module import module_text
 from ..solver.errors import TilesatError
 from ..targets.builtin import builtin_target
 from ..targets.flags import compiler_flags
 from ..targets.spelling import TargetNameError
 from ..targets.target import Target
-from ..toolchain.runner.folder import Folder, Record
+from .compiler import CPU_FLAGS, executable_target
+from .runner.folder import Folder, Record
 
 
 @attrs.frozen
@@ -32,18 +34,32 @@ class Case:
     origin: str = attrs.field(kw_only=True)  # "sample", "near miss", "control", or a place in a file
     # Whether the op is compiled inside a formed dispatch, where IREE folds none of its loops away.
     formed: bool = attrs.field(default=False, kw_only=True)
+    # The real dispatch. Without it the op is written anew, and NumPy gives the right result.
+    dispatch: Standalone | None = attrs.field(default=None, kw_only=True)
+    retargeted: bool = attrs.field(
+        default=False, kw_only=True
+    )  # whether its dump was made for another target
+    user_flags: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    on_cpu: bool = attrs.field(default=False, kw_only=True)
 
     @property
     def control(self) -> "Case":
         return attrs.evolve(self, config=None, origin="control")
 
     @property
+    def reference(self) -> "Case | None":
+        """The same dispatch for the CPU, which gives the right result."""
+        return attrs.evolve(self, config=None, origin="reference", on_cpu=True) if self.dispatch else None
+
+    @property
     def text(self) -> str:
+        if self.dispatch:
+            other = self.retargeted or self.on_cpu
+            return self.dispatch.module(self.config, executable_target(tuple(self.flags)) if other else None)
         if not self.formed:
             return module_text(self.op, self.config)
         # IREE's pass that turns f64 into f32 crashes inside a dispatch.
-        text = module_text(with_own_loops(self.op), self.config)
-        signature, *body, last, end = text.splitlines()
+        signature, *body, last, end = module_text(with_own_loops(self.op), self.config).splitlines()
         result = last.partition(" : ")[2]
         lines = [
             signature,
@@ -57,26 +73,40 @@ class Case:
 
     @property
     def flags(self) -> list[str]:
+        flags = list(CPU_FLAGS) if self.on_cpu else [*compiler_flags(self.target), *self.user_flags]
         # An f64 that has reached a dispatch was spared IREE's default.
-        spared = self.op.dispatched and re.search(r"f64\b", module_text(self.op))
-        return compiler_flags(self.target) + (["--iree-input-demote-f64-to-f32=false"] if spared else [])
+        spared = self.op.dispatched and any(each.element == "f64" for each in self.op.tensors)
+        return flags + ["--iree-input-demote-f64-to-f32=false"] * spared
 
     def key(self, version: str) -> str:
-        return _digest(json.dumps([self.text, self.flags, self.target.name, version]))
+        text, launches = self.text, [repr(self.dispatch.launches)] if self.dispatch else []
+        if self.dispatch:  # so that two models share the results of a layer that both have
+            text = text.replace(self.dispatch.name, "")
+        return _digest(
+            json.dumps([text, self.flags, "" if self.on_cpu else self.target.name, version, *launches])
+        )
 
 
 def case_record(case: Case, version: str, folder: Folder) -> Record:
     """The case as the runner and `recorded_cases` read it."""
-    return {
+    reference = case.reference
+    real = (
+        {"dispatch_file": _saved_dispatch(case.dispatch, folder), "reference": reference.key(version)}
+        if case.dispatch and reference
+        else {}
+    )
+    return real | {
+        "retargeted": case.retargeted,
+        "user_flags": case.user_flags,
         "control": case.control.key(version),
         "compiler": version,
         "origin": case.origin,
         "target": case.target.name,
         "target_file": saved_target(case.target, folder),
-        "api": case.target.api,
+        "api": "cpu" if case.on_cpu else case.target.api,
         "op": kernel_record(case.op),
         "formed": case.formed,
-        "compilation_info": compilation_info(case.config) if case.config else None,
+        "compilation_info": config_text(case.config) if case.config else None,
     }
 
 
@@ -87,6 +117,10 @@ def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
     def target(name: str, file: str | None) -> Target:
         return load_target(folder.path / file if file else name)
 
+    @cache
+    def dispatch(file: str) -> Standalone:
+        return cattrs.structure(json.loads(read_text(folder.path / file)), Standalone)
+
     try:
         return {
             key: Case(
@@ -95,11 +129,14 @@ def recorded_cases(folder: Folder, version: str) -> dict[str, Case]:
                 parse_compilation_info(record["compilation_info"]),
                 origin=record["origin"],
                 formed=record["formed"],
+                dispatch=dispatch(record["dispatch_file"]) if "dispatch_file" in record else None,
+                retargeted=record.get("retargeted", False),
+                user_flags=tuple(record.get("user_flags", ())),
             )
             for key, record in folder.compiles.read().items()
             if record.get("compiler") == version and record["compilation_info"]
         }
-    except (KeyError, ValueError) as error:
+    except (KeyError, ValueError, cattrs.BaseValidationError) as error:
         raise TilesatError(f"{folder.compiles.path} has a record that is damaged: {error!r}") from None
 
 
@@ -112,6 +149,14 @@ def saved_target(target: Target, folder: Folder) -> str | None:
         pass
     text = write_toml(target)
     name = f"target-{_digest(text)}.toml"
+    if not (folder.path / name).exists():
+        write_atomically(folder.path / name, text)
+    return name
+
+
+def _saved_dispatch(dispatch: Standalone, folder: Folder) -> str:
+    text = json.dumps(attrs.asdict(dispatch))
+    name = f"dispatch-{_digest(text)}.json"
     if not (folder.path / name).exists():
         write_atomically(folder.path / name, text)
     return name

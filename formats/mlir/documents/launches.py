@@ -1,0 +1,181 @@
+"""What it takes to launch a dispatch of a dump alone: its buffers, push constants and workload."""
+
+import re
+import struct
+from collections.abc import Iterator
+from math import prod
+
+import attrs
+
+from ....encodings.kernels.elements import bits
+from ....encodings.kernels.kernel import Kernel
+from ....solver.errors import UnsupportedError
+from ..kernels.sizes import SAME_NUMBER, assumptions, bounds_of, constant_factor, uses
+from ..syntax.operations import Operation
+from .entry import Dispatch
+
+_SUBSPAN = re.compile(
+    r"binding\((?P<binding>\d+)\).*?(?:offset\((?P<offset>%[\w$.-]+)(?:#(?P<result>\d+))?\))?(?:\s*flags\((?P<flags>[^)]*)\))?"
+    r"\s*:.*?(?:memref|tensor)<(?P<shape>(?:[\d?]+x)*)(?P<element>\w+)(?=[,>])",
+    re.DOTALL,
+)
+_ALIGNMENT = 256
+
+
+@attrs.frozen
+class Tensor:
+    binding: int
+    offset: int  # in bytes
+    element: str
+    count: int
+    written: bool
+
+
+@attrs.frozen
+class Launch:
+    constants: tuple[int, ...]
+    workload: tuple[int, ...]  # its dynamic dimensions
+    buffer_bytes: tuple[int, ...]  # by binding
+    tensors: tuple[Tensor, ...]
+    depth: int  # the terms of its longest sum
+    indexing: str  # gather or scatter, if it reads places from a tensor; else empty
+
+
+def read_launches(dispatch: Dispatch, kernel: Kernel, dimensions: tuple[int, ...]) -> tuple[Launch, ...]:
+    return tuple(
+        dict.fromkeys(_Arguments(dispatch, size).launch(kernel.at_size(size)) for size in dimensions)
+    )
+
+
+class _Arguments:
+    """Gives each number that the dispatch is handed a value that its util.assume.int allows."""
+
+    def __init__(self, dispatch: Dispatch, dimension: int) -> None:
+        self._flow, self._dimension = dispatch.flow, dimension
+        self._constants: dict[int, int] = {}
+        self._values: dict[tuple[Operation, int], int] = {}
+
+    def launch(self, kernel: Kernel) -> Launch:
+        ordinals = sorted((self._ordinal(op), op.end, op) for op in self._named("workload.ordinal"))
+        workload = {at: self._value(op, *uses(self._flow, op)[0]) for at, _, op in ordinals}
+        tensors = list(self._tensors())
+        for op in self._named("util.assume.int"):
+            for result in range(len(uses(self._flow, op))):
+                self._assumed(op, result, 1)
+        for op in self._named("interface.constant.load"):
+            is_float = any(user.name == "arith.bitcast" for user in self._flow.users[op])
+            self._constants.setdefault(
+                self._ordinal(op), struct.unpack("i", struct.pack("f", 0.5))[0] * is_float
+            )
+        declared = [re.search(r"constants = (\d+)", self._text(op)) for op in self._named("binding.subspan")]
+        count = max(
+            [int(found[1]) for found in declared if found] + [at + 1 for at in self._constants], default=0
+        )
+        bodies = [*kernel.body, *(name for each in kernel.fused for name in each.body)]
+        return Launch(
+            constants=tuple(self._constants.get(at, 0) for at in range(count)),
+            workload=tuple(workload.get(at, 1) for at in range(max(workload, default=-1) + 1)),
+            buffer_bytes=tuple(
+                _end(tensors, at) or _ALIGNMENT for at in range(1 + max(t.binding for t in tensors))
+            ),
+            tensors=tuple(tensors),
+            depth=kernel.count(kernel.positions("k", "k1", "fd", "fh", "fw", "ic")),
+            indexing="scatter" if kernel.family == "scatter" else "gather" * ("tensor.extract" in bodies),
+        )
+
+    def _tensors(self) -> Iterator[Tensor]:
+        found: list[Tensor] = []
+        for op in self._named("binding.subspan"):
+            if not (subspan := _SUBSPAN.search(self._text(op))):
+                raise UnsupportedError(f"the {self._flow.describe(op)} is not as IREE 3.14 prints it")
+            shape, binding = subspan["shape"].split("x")[:-1], int(subspan["binding"])
+            dynamic = uses(self._flow, op)[::-1][: shape.count("?")]
+            count = prod(int(size) for size in shape if size != "?") * prod(
+                self._value(op, *use) for use in dynamic
+            )
+            offset = 0
+            if subspan["offset"]:
+                offset = self._value(op, subspan["offset"], int(subspan["result"] or 0), _end(found, binding))
+            found.append(
+                Tensor(binding, offset, subspan["element"], count, "ReadOnly" not in (subspan["flags"] or ""))
+            )
+        if not found:
+            raise UnsupportedError("it binds no buffer")
+        return iter(found)
+
+    def _value(self, user: Operation, name: str, result: int, free: int | None = None) -> int:
+        """A dynamic dimension or, given the first `free` byte of its buffer, an offset."""
+        op = self._flow.definitions[user].get(name)
+        if op is None:
+            raise UnsupportedError(f"{name} is not defined in its dispatch")
+        if op.name == "arith.constant" and (number := re.search(r"\d+", self._text(op))):
+            return int(number[0])
+        if op.name == "util.assume.int":
+            return self._assumed(
+                op, result, self._dimension if free is None else free, offset=free is not None
+            )
+        if op.name.endswith(SAME_NUMBER[0]):
+            return self._value(op, *uses(self._flow, op)[0], free)
+        if op.name == "affine.apply" and (factor := constant_factor(self._flow, op)):
+            value = self._value(op, *uses(self._flow, op)[0], free)
+            return value * factor[1] if factor[0] == "*" else value // factor[1]
+        return self._handed(op, 0, op, self._dimension if free is None else free)
+
+    def _assumed(self, op: Operation, result: int, wanted: int, *, offset: bool = False) -> int:
+        stated = assumptions(self._flow, op, result)
+        # The first place that calls the dispatch gives offsets that fit together.
+        first = stated[0] if stated else {}
+        if offset and first.get("umin", 0) == first.get("umax"):
+            wanted = first.get("umin", 0)
+        else:
+            wanted = (
+                bounds_of(stated[:1] if offset else stated).nearest(wanted)
+                if wanted
+                else first.get("umin", 0)
+            )
+        source = self._flow.definitions[op].get(uses(self._flow, op)[result][0])
+        return self._handed(op, result, source, wanted)
+
+    def _handed(self, op: Operation, result: int, source: Operation | None, value: int) -> int:
+        """Sets the push constants that a number is made of: its low half, then its high one."""
+        if (op, result) not in self._values:
+            self._values[op, result] = value
+            loads, waiting = [], [source] if source else []
+            for each in waiting:  # it grows as it is read
+                if each.name.endswith("constant.load"):
+                    loads.append(self._ordinal(each))
+                elif each.name.endswith(("index_castui", "index_cast", "extui", "ori", "shli")):
+                    waiting += self._flow.definitions[each].values()
+                elif each.name != "arith.constant":
+                    raise UnsupportedError(f"a size or an offset comes from the {self._flow.describe(each)}")
+            for half, ordinal in enumerate(sorted(loads)):
+                self._constants[ordinal] = value >> 32 * half & 0xFFFFFFFF
+        return self._values[op, result]
+
+    def _named(self, ending: str) -> list[Operation]:
+        return [op for op in self._flow.operations if op.name.endswith(ending)]
+
+    def _text(self, op: Operation) -> str:
+        """With the pipeline layout spelled out, where an alias stands for it."""
+        source, aliases = self._flow.part.source, self._flow.part.aliases
+        return re.sub(
+            r"#[\w$-]++",
+            lambda name: source[aliases[name[0]]] if name[0] in aliases else name[0],
+            source[op.inside],
+        )
+
+    def _ordinal(self, op: Operation) -> int:
+        found = re.search(r"ordinal\((\d+)\)|,\s*(\d+)\s*:", self._flow.part.source[op.inside])
+        if found is None:
+            raise UnsupportedError(f"the {self._flow.describe(op)} is not as IREE 3.14 prints it")
+        return int(found[1] or found[2])
+
+
+def _end(tensors: list[Tensor], binding: int) -> int:
+    """The first byte after its tensors that another may start at."""
+    ends = (
+        each.offset + -(-each.count * max(bits(each.element), 8 * (each.element == "i1")) // 8)
+        for each in tensors
+        if each.binding == binding
+    )
+    return -(-max(ends, default=0) // _ALIGNMENT) * _ALIGNMENT

@@ -1,0 +1,197 @@
+"""Checking and timing a real dispatch, whose module has the functions @record and @launch."""
+
+import fcntl
+import gzip
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from iree import runtime
+
+from .folder import Folder, Record
+from .inputs import difference, initial_buffers, why_no_data, written_ranges
+from .reference import Array
+
+CHECKS = 2  # a race may not show the first time
+# A batch of launches lasts about this long, so that the cost of a call, which is taken off, is a small part.
+BATCH_SECONDS, MOST_LAUNCHES, PROBE = 0.003, 1000, 16
+SHORTEST_SECONDS = 1e-6
+BATCHES, FINAL_ROUNDS = 3, 5
+SLOW_SECONDS = 0.05  # one launch of a kernel that takes this long is timed well enough
+
+
+class NoReferenceError(Exception):
+    """The right result cannot be had, so the kernel cannot be checked."""
+
+
+class Loaded:
+    """A module on a device."""
+
+    def __init__(self, device: Any, module: bytes) -> None:
+        config = runtime.Config(device=device)
+        self._module = runtime.VmModule.copy_buffer(config.vm_instance, module)
+        self._context = runtime.VmContext(config.vm_instance, [*config.default_vm_modules, self._module])
+
+    def record(self, count: int, buffers: "Buffers") -> None:
+        arguments = runtime.VmVariantList(0)
+        arguments.push_int(count)
+        for buffer, size in zip(buffers.on_device, buffers.launch["buffer_bytes"], strict=True):
+            arguments.push_ref(buffer)
+            arguments.push_int(size)
+        for number in (*buffers.launch["constants"], *buffers.launch["workload"]):
+            arguments.push_int(number)
+        self._call("record", arguments)
+
+    def launch(self) -> float:
+        """Seconds for what was last recorded."""
+        start = time.perf_counter()
+        self._call("launch", runtime.VmVariantList(0))
+        return time.perf_counter() - start
+
+    def _call(self, name: str, arguments: Any) -> None:
+        self._context.invoke(self._module.lookup_function(name), arguments, runtime.VmVariantList(0))
+
+
+class Buffers:
+    """The bindings of one launch on a device."""
+
+    def __init__(self, device: Any, launch: Record, data: list[Array]) -> None:
+        self.launch, self._device = launch, device
+        usage = runtime.BufferUsage.DEFAULT
+        self.on_device = [
+            device.allocator.allocate_buffer(runtime.MemoryType.DEVICE_LOCAL, usage, len(d)) for d in data
+        ]
+        # The runtime cannot map a buffer of the device's own under Vulkan, so all data goes through these.
+        self._initial = [self._staging(len(each)) for each in data]
+        self._written = sorted({binding for binding, _ in written_ranges(launch)})
+        self._fetched = {binding: self._staging(len(data[binding])) for binding in self._written}
+        for staging, buffer, each in zip(self._initial, self.on_device, data, strict=True):
+            _bytes_of(staging)[:] = each
+            self._copy(staging, buffer)
+
+    def reset(self) -> None:
+        for binding in self._written:
+            self._copy(self._initial[binding], self.on_device[binding])
+
+    def fetch(self) -> None:
+        for binding in self._written:
+            self._copy(self.on_device[binding], self._fetched[binding])
+
+    def results(self) -> list[Array]:
+        """The bytes of each written tensor, as they were last fetched."""
+        return [
+            np.array(_bytes_of(self._fetched[binding])[place])
+            for binding, place in written_ranges(self.launch)
+        ]
+
+    def _staging(self, size: int) -> Any:
+        return self._device.allocator.allocate_buffer(
+            runtime.MemoryType.HOST_LOCAL | runtime.MemoryType.DEVICE_VISIBLE,
+            runtime.BufferUsage.TRANSFER | runtime.BufferUsage.MAPPING_SCOPED,
+            size,
+        )
+
+    def _copy(self, source: Any, target: Any) -> None:
+        semaphore = self._device.create_semaphore(0)
+        self._device.queue_copy(source, target, [(semaphore, 0)], [(semaphore, 1)])
+        semaphore.wait(1)
+
+
+def _bytes_of(staging: Any) -> Array:
+    array: Array = staging.map().asarray([staging.byte_length()], np.dtype(np.uint8))
+    return array
+
+
+class Bench:
+    """One dispatch on one device: its data, and its right results, which the CPU's module gives."""
+
+    def __init__(
+        self, folder: Folder, device: Any, record: Record, announce: Callable[[Record], None]
+    ) -> None:
+        self._announce = announce
+        self.reference, self._folder, self._device = record["reference"], folder, device
+        launches = json.loads((folder.path / record["dispatch_file"]).read_bytes())["launches"]
+        if reason := why_no_data(launches[0]):
+            raise NoReferenceError(reason)
+        if not folder.module(self.reference).exists():
+            raise NoReferenceError("IREE cannot compile it for the CPU, which gives the reference")
+        cpu = runtime.get_device("local-task")
+        reference = self.load(self.reference, cpu)
+        self._trials = []
+        self._call_seconds = BATCH_SECONDS  # the least that a call has taken
+        for launch in launches:
+            data = initial_buffers(launch)
+            buffers = Buffers(cpu, launch, data)
+            reference.record(1, buffers)
+            reference.launch()
+            buffers.fetch()
+            self._trials.append((Buffers(device, launch, data), buffers.results()))
+
+    def load(self, key: str, device: Any = None) -> Loaded:
+        return Loaded(device or self._device, gzip.decompress(self._folder.module(key).read_bytes()))
+
+    def check(self, module: Loaded, timed: bool) -> Record:
+        """The outcome and, if the results are right and it is `timed`, the time of the first launch."""
+        for buffers, expected in self._trials[::-1]:
+            module.record(1, buffers)
+            for _ in range(CHECKS):
+                with self._turn():
+                    buffers.reset()
+                    seconds = module.launch()
+                    buffers.fetch()
+                if wrong := difference(buffers.launch, buffers.results(), expected):
+                    sizes = " x ".join(map(str, buffers.launch["workload"]))
+                    detail = wrong + f", with dynamic sizes of {sizes}" * bool(sizes)
+                    return {"outcome": "wrong result", "detail": detail, "once": round(seconds * 1e6)}
+        result: Record = {"outcome": "works", "detail": ""}
+        if timed and seconds > SLOW_SECONDS:
+            result["microseconds"] = round(seconds * 1e6)
+        elif timed:
+            with self._turn():
+                result["microseconds"] = self._time([module], BATCHES, seconds)[0]
+        return result
+
+    def time_in_turn(self, keys: list[str], microseconds: float) -> list[float]:
+        """Several kernels in turn, so that a slow spell of the machine meets them all."""
+        modules = list(map(self.load, keys))
+        with self._turn():
+            return self._time(modules, FINAL_ROUNDS, microseconds / 1e6)
+
+    def _time(self, modules: list[Loaded], rounds: int, seconds: float) -> list[float]:
+        """The least time of a batch, less that of a call with one launch or none, per further launch."""
+        buffers = self._trials[0][0]
+
+        def least(count: int, tries: int) -> float:
+            modules[0].record(count, buffers)
+            return min(modules[0].launch() for _ in range(tries))
+
+        base = int(seconds < BATCH_SECONDS + self._call_seconds)
+        call = least(base, 3)
+        self._call_seconds = min(self._call_seconds, call)
+        each = max(seconds - call, SHORTEST_SECONDS)
+        if base:
+            each = max((least(1 + PROBE, 1) - call) / PROBE, SHORTEST_SECONDS)
+        batch = max(BATCH_SECONDS, 5 * self._call_seconds) * (2 if modules[1:] else 1)
+        count = max(1, min(round(batch / each), MOST_LAUNCHES))
+        for module in modules:
+            module.record(base + count, buffers)
+        batches = [
+            [module.launch() for module in modules] for _ in range(rounds if each < SLOW_SECONDS else 1)
+        ]
+        return [
+            round(max((min(own) - call) / count, SHORTEST_SECONDS) * 1e6, 2)
+            for own in zip(*batches, strict=True)
+        ]
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Workers load modules side by side, but only one uses the device at a time."""
+        self._announce({"waiting": True})
+        with (self._folder.path / "device.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            # The time limit runs only now: a kernel of another worker's that hangs is no fault of this one.
+            self._announce({})
+            yield
