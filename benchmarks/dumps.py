@@ -13,7 +13,8 @@ from itertools import chain
 from pathlib import Path
 
 import click
-from layers import LAYERS, Function, Tensor, program
+from layers import LAYERS, program
+from programs import Function, Tensor
 from tabulate import tabulate
 
 import tilesat

@@ -7,7 +7,8 @@ import z3
 
 from ..solver.problem import Gap, Kind, Knob, Rule
 from ..targets.target import Target
-from .parts import Part, product
+from .kernels.kernel import Kernel
+from .parts import Part, product, workgroups
 
 AXES = ("x", "y", "z")
 WORKGROUP = tuple(Knob(f"workgroup_{axis}") for axis in AXES)
@@ -143,7 +144,7 @@ def subgroup(target: Target, targets: Sequence[Target]) -> Subgroup:
     return Subgroup(size, Part((offered, bounded)), known=True)
 
 
-def grid_size(target: Target, workgroups: z3.ArithRef, threads: z3.ArithRef) -> Part:
+def _grid_size(target: Target, workgroups: z3.ArithRef, threads: z3.ArithRef) -> Part:
     """HIP counts the threads along an axis of the grid in 32 bits."""
     if target.api != "hip":
         return Part()
@@ -162,3 +163,9 @@ def grid_size(target: Target, workgroups: z3.ArithRef, threads: z3.ArithRef) -> 
         follows=("positive-size", "workgroup-count"),
     )
     return Part([rule])
+
+
+def grid(op: Kernel, target: Target, tiles: Sequence[z3.ArithRef], threads_along_x: z3.ArithRef) -> Part:
+    """ReconcileTranslationInfo.cpp lays all workgroups out along x, and does not clamp their count."""
+    count = workgroups(op, tiles)
+    return workgroup_counts(target, [count]) + _grid_size(target, count, threads_along_x)

@@ -14,6 +14,8 @@ from ..solver.terms.term import Term, ite, lt, substitute, variable
 from ..targets.target import Target
 from .kernels.kernel import Kernel
 
+LONG = 65537  # a prime
+
 
 def _rules(rules: Iterable[Rule]) -> tuple[Rule, ...]:
     return tuple(rules)
@@ -47,6 +49,12 @@ def size_fact(op: Kernel, at: int) -> Fact:
 
 
 def size(op: Kernel, at: int) -> z3.ArithRef:
+    """As the compiler sees it, to which a dynamic loop is longer than any tile. See dynamic.py."""
+    return z3.IntVal(LONG) if op.loops[at].dynamic else size_fact(op, at).variable
+
+
+def actual_size(op: Kernel, at: int) -> z3.ArithRef:
+    """For limits and measures. A dynamic loop has the size that estimates take."""
     return size_fact(op, at).variable
 
 
@@ -94,7 +102,7 @@ def ceil_div(dividend: z3.ArithRef | int, divisor: z3.ArithRef | int) -> z3.Arit
 
 
 def least(a: z3.ArithRef | int, b: z3.ArithRef | int) -> z3.ArithRef:
-    return z3.If(a < b, a, b)
+    return z3.If(product([a]) < b, a, b)
 
 
 def power_of_two(term: z3.ArithRef) -> z3.BoolRef:
@@ -158,3 +166,22 @@ def _merged(rules: Iterable[Rule]) -> tuple[Rule, ...]:
 
 def _largest(terms: Iterable[Term]) -> Term:
     return reduce(lambda most, term: most if most == term else ite(lt(most, term), term, most), terms)
+
+
+def greatest(a: z3.ArithRef | int, b: z3.ArithRef | int) -> z3.ArithRef:
+    return z3.If(product([a]) < b, b, a)
+
+
+def workgroups(op: Kernel, tiles: Sequence[z3.ArithRef]) -> z3.ArithRef:
+    """`tiles` has an entry for each loop."""
+    return product(
+        ceil_div(actual_size(op, at), tiles[at]) for at, loop in enumerate(op.loops) if loop.parallel
+    )
+
+
+def parallel_loops(op: Kernel) -> tuple[int, ...]:
+    return tuple(at for at, loop in enumerate(op.loops) if loop.parallel)
+
+
+def reduction_loops(op: Kernel) -> tuple[int, ...]:
+    return tuple(at for at, loop in enumerate(op.loops) if not loop.parallel)

@@ -1,6 +1,7 @@
 """What a pipeline tells tilesat: its problem, and how its configs map to knobs and back."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import attrs
 
@@ -8,6 +9,7 @@ from ..solver.problem import Problem, Values
 from ..targets.target import Target
 from .config import Config, Place
 from .kernels.kernel import Kernel
+from .schedule import Schedule
 
 
 @attrs.frozen
@@ -18,9 +20,17 @@ class Reading:
     places: Mapping[str, tuple[Place, ...]]  # where each was written
 
 
+class Origin(NamedTuple):
+    """The arguments of `encode` that give an encoding."""
+
+    op: Kernel
+    targets: tuple[Target, ...]
+    variant: str
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class Encoding:
-    """One pipeline, applied to one op on one or more targets.
+    """One variant of a pipeline, applied to one op on one or more targets.
 
     `read` and `write` run once per config and without a lock, so they leave z3 alone.
     """
@@ -30,14 +40,6 @@ class Encoding:
     # it becomes a value that breaks a rule.
     read: Callable[[Config], Reading]
     write: Callable[[Values], Config]
+    schedule: Schedule
     kernel: Kernel  # as the pipeline sees it
-    origin: tuple[Kernel, tuple[Target, ...], str] | None = None  # the arguments of `encode` that give it
-
-
-@attrs.frozen(kw_only=True)
-class Pipeline:
-    name: str
-    backend: str  # as in Config
-    apis: frozenset[str]
-    # Raises UnsupportedError, saying why, for an op that it does not model.
-    encode: Callable[[Kernel, tuple[Target, ...]], Encoding]
+    origin: Origin | None = None

@@ -13,7 +13,7 @@ from ..targets.target import Target
 from .config import Config
 from .kernels.kernel import Kernel
 from .pipeline import Encoding
-from .pipelines import encode, pipeline_named
+from .pipelines import encode, variant_of
 
 
 class Verdict(StrEnum):
@@ -104,15 +104,9 @@ def judge_values(problem: Problem, values: Values, timeout: float | None = None)
     return Judgement(verdict, violations, warnings, result.measures, reason)
 
 
-def pipeline_of(config: Config) -> str:
-    if pipeline_named(config.pipeline).backend != config.backend:
-        raise UnsupportedError(f"the {config.backend} pipeline {config.pipeline} is not modelled")
-    return config.pipeline
-
-
 def encoding_of(op: Kernel, targets: tuple[Target, ...], config: Config) -> Encoding:
     """The encoding under the pipeline that the config names."""
-    return encode(op, targets, pipeline_of(config))
+    return encode(op, targets, variant_of(op, config))
 
 
 def judge(op: Kernel, targets: tuple[Target, ...], config: Config, allow: Collection[str] = ()) -> Judgement:

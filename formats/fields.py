@@ -62,6 +62,12 @@ def count(key: str, value: object, least: int = 1) -> int:
     return value
 
 
+def rate(key: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 1e-6 <= value <= LARGEST:
+        raise TilesatError(f"{key} must be a positive number up to {LARGEST:,}, not {brief(value)}")
+    return value
+
+
 def items(key: str, value: object) -> Sequence[object]:
     if not isinstance(value, list | tuple):
         raise TilesatError(f"{key} must be a list, not {brief(value)}")

@@ -14,6 +14,7 @@ ARCHITECTURE_FLAGS = {
 COMPUTE = {"fp32|int32": "Shader", "fp16": "Float16", "fp64": "Float64"}
 COMPUTE |= {"int8": "Int8", "int16": "Int16", "int64": "Int64"}
 STORAGE = {"b32|b64": "Shader", "b16": "StorageBuffer16BitAccess", "b8": "StorageBuffer8BitAccess"}
+SUBGROUP = {"shuffle": "GroupNonUniformShuffle", "arithmetic": "GroupNonUniformArithmetic"}
 DOT = {"dp4xi8toi32": "DotProductInput4x8BitPacked"}
 MATRICES = "CooperativeMatrixKHR"
 # What IREE assumes of a Vulkan device that it knows nothing of.
@@ -62,7 +63,7 @@ def _vulkan_device(target: Target) -> str:
     fields = {
         "compute": flags(COMPUTE),
         "storage": flags(STORAGE),
-        "subgroup": "none",
+        "subgroup": flags(SUBGROUP),
         "dot": flags(DOT),
         "subgroup_size_choices": numbers(target.subgroup_sizes or DEFAULT_SUBGROUP_SIZES),
         "max_workgroup_sizes": numbers(target.max_workgroup_size),

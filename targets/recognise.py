@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 
 from .catalog import device_data, entry, vendor_data
+from .speeds import model_speeds, product_speeds
 from .spirv import without
 from .target import Target
 
@@ -21,7 +22,10 @@ def as_architecture(target: Target, name: str) -> Target:
     """Give it the architecture that IREE calls `name` or, failing that, the vendor that the name suggests."""
     if known := entry(name):
         vendor = device_data(known.file).get("vendor")
-        return attrs.evolve(target, vendor=vendor, architecture=known.architecture, product=known.product)
+        speeds = product_speeds(name) if name != known.architecture else None
+        return attrs.evolve(
+            target, vendor=vendor, architecture=known.architecture, product=known.product, speeds=speeds
+        )
     vendors = (
         vendor for vendor, data in vendor_data().items() if name.startswith((*data.get("prefixes", ()),))
     )
@@ -30,6 +34,7 @@ def as_architecture(target: Target, name: str) -> Target:
 
 def as_model(target: Target, vendor: str | None, model: str = "") -> Target:
     """Give a Vulkan device the architecture that it is compiled as, and IREE's shared memory for that."""
+    target = attrs.evolve(target, speeds=model_speeds(model) if model else None)
     patterns = vendor_data().get(vendor or "", {}).get("models", {}) if target.api == "vulkan" else {}
     for architecture, pattern in patterns.items():
         if re.search(pattern, model, re.IGNORECASE):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import attrs
 
+from .speeds import Speeds
 from .spirv import with_implied
 
 APIS = ("vulkan", "metal", "webgpu", "cuda", "hip")
@@ -67,6 +68,7 @@ class Target:
     extensions: frozenset[str] = frozenset()
     matrices: tuple[CooperativeMatrix, ...] | None = ()  # None if a report does not list them
     intrinsics: tuple[str, ...] = ()  # IREE's names, such as MFMA_F32_16x16x16_F16
+    speeds: Speeds | None = None
 
     source: str = attrs.field(default="", eq=False)
     notes: tuple[str, ...] = attrs.field(default=(), eq=False)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 
 import attrs
@@ -55,7 +56,11 @@ class Case:
     def text(self) -> str:
         if self.dispatch:
             other = self.retargeted or self.on_cpu
-            return self.dispatch.module(self.config, executable_target(tuple(self.flags)) if other else None)
+            text = self.dispatch.module(
+                self.config, executable_target(tuple(self._target_flags)) if other else None
+            )
+            # The CPU's runtime lacks fmaxf and fminf. Without a NaN, these ops give the same.
+            return re.sub(r"arith\.(max|min)numf", r"arith.\1imumf", text) if self.on_cpu else text
         if not self.formed:
             return module_text(self.op, self.config)
         # IREE's pass that turns f64 into f32 crashes inside a dispatch.
@@ -72,8 +77,14 @@ class Case:
         return "\n".join(lines) + "\n"
 
     @property
+    def _target_flags(self) -> list[str]:
+        return list(CPU_FLAGS) if self.on_cpu else [*compiler_flags(self.target), *self.user_flags]
+
+    @property
     def flags(self) -> list[str]:
-        flags = list(CPU_FLAGS) if self.on_cpu else [*compiler_flags(self.target), *self.user_flags]
+        flags = self._target_flags
+        if self.dispatch:  # the earlier phases would fold its loops of size 1, and drop its config
+            return [*flags, "--compile-from=stream"]
         # An f64 that has reached a dispatch was spared IREE's default.
         spared = self.op.dispatched and any(each.element == "f64" for each in self.op.tensors)
         return flags + ["--iree-input-demote-f64-to-f32=false"] * spared

@@ -65,6 +65,9 @@ def target_text(target: Target, form: str) -> Iterable[str]:
             f"{m.m}x{m.n}x{m.k} {m.a_type} x {m.b_type} + {m.c_type} -> {m.result_type}, {m.scope}"
             for m in target.matrices
         )
+    record["speeds"] = (
+        "\n".join(f"{key} = {value}" for key, value in (record["speeds"] or {}).items()) or "unknown"
+    )
     del record["name"]
     rows = [[key, _cell(value)] for key, value in record.items()]
     command = shlex.join(["iree-compile", *compiler_flags(target)])  # unwrapped, so that it can be copied

@@ -9,7 +9,7 @@ import attrs
 import cattrs
 
 from ..encodings.kernels.kernel import Fused, Kernel, Operand
-from ..encodings.pipelines import PIPELINES, encode, pipelines_for
+from ..encodings.pipelines import PIPELINES, encode, variants_for
 from ..encodings.verdict import encoding_of, judge
 from ..formats.mlir.configs.config import parse_compilation_info
 from ..formats.op_name import parse_op_name
@@ -65,7 +65,7 @@ class RuleReference:
 @cache
 def examples() -> Mapping[str, Example]:
     found: dict[str, Example] = {}
-    for family in dict.fromkeys(module.split(".")[1] for module in PIPELINES.values()):
+    for family in dict.fromkeys(PIPELINES.values()):
         file = resources.files(f"tilesat.encodings.{family}") / "examples.toml"
         tables = tomllib.loads(file.read_text(encoding="utf-8"))
         found = cattrs.structure(tables, dict[str, Example]) | found
@@ -101,9 +101,9 @@ def _uses() -> frozenset[tuple[str, str]]:
     """Each rule id with each pipeline that states it for the op and target of some example."""
 
     def stated(op: Kernel, targets: tuple[Target, ...]) -> Iterator[tuple[str, str]]:
-        for name in pipelines_for(targets):
+        for name in variants_for(op, targets):
             try:
-                yield from ((rule.id, name) for rule in encode(op, targets, name).problem.rules)
+                yield from ((rule.id, name.split()[0]) for rule in encode(op, targets, name).problem.rules)
             except UnsupportedError:
                 continue
 

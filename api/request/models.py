@@ -8,14 +8,14 @@ import attrs
 
 from ..encodings.config import Config
 from ..encodings.kernels.kernel import Kernel
-from ..encodings.pipeline import Encoding
-from ..encodings.pipelines import encode, pipelines_for
+from ..encodings.pipeline import Encoding, Origin
+from ..encodings.pipelines import FALLBACKS, encode, is_skinny, variants_for
 from ..encodings.verdict import allowing
 from ..solver.check import to_number, to_value
 from ..solver.errors import TilesatError, UnsupportedError
 from ..solver.formulas import user_rule, variables_of
 from ..solver.problem import Kind, Knob, Problem, Rule, Value, Values
-from ..solver.smt.access import exclusive
+from ..solver.smt.access import Deadline, exclusive
 from ..solver.terms.term import names_of, substitute
 from ..targets.target import Target
 from .inputs import Input, Subject
@@ -26,9 +26,16 @@ from .options import Request, suggestion
 class Model:
     problem: Problem
     given: Values  # the request's knobs, as this problem's values
-    pipeline: str | None = None
     encoding: Encoding | None = None
     request: Request = attrs.field(factory=Request)
+
+    @property
+    def variant(self) -> str | None:
+        return self.encoding.origin.variant if self.encoding and self.encoding.origin else None
+
+    @property
+    def pipeline(self) -> str | None:
+        return self.variant and self.variant.split()[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pipeline's rules hold functions, so another process states them anew."""
@@ -41,50 +48,68 @@ class Model:
 
 
 @lru_cache(maxsize=256)
-def model_of(base: Encoding | Problem, pipeline: str | None, request: Request) -> Model:
+def model_of(base: Encoding | Problem, request: Request) -> Model:
     problem = base.problem if isinstance(base, Encoding) else base
     if request.where:
         own = [_own_rule(problem, name, condition) for name, condition in request.where.items()]
         problem = attrs.evolve(problem, rules=(*problem.rules, *own))
-    _check_allowed(problem, request.allow, builtin=pipeline is not None)
+    _check_allowed(problem, request.allow, builtin=isinstance(base, Encoding))
     given = {name: _value(knob_named(problem, name), value) for name, value in request.knobs.items()}
     return Model(
         allowing(problem, request.allow),
         given,
-        pipeline,
         base if isinstance(base, Encoding) else None,
         request,
     )
 
 
-def _restated(origin: tuple[Kernel, tuple[Target, ...], str], request: Request) -> Model:
-    return model_of(encode(*origin), origin[2], request)
+def _restated(origin: Origin, request: Request) -> Model:
+    return model_of(encode(*origin), request)
 
 
-def models_of(loaded: Input, subject: Subject, request: Request) -> list[Model]:
-    """The subject under the requested pipeline, or under each that takes its op and the request's knobs."""
+def models_of(loaded: Input, subject: Subject, request: Request, *, every: bool = False) -> list[Model]:
+    """The subject under each variant of the requested pipeline, or of any, that takes its op and the knobs.
+
+    Unless `every` is set, the fallbacks are left out where another variant has a config.
+    """
     if subject.problem is not None:
         if request.targets or request.pipeline:
             raise TilesatError(
                 f"{loaded.source}: it brings its own rules, so a target or a pipeline has no say"
             )
-        return [model_of(subject.problem, None, request)]
+        return [model_of(subject.problem, request)]
     if subject.op is None:
         raise UnsupportedError(subject.unsupported)
     targets = request.targets_of(loaded, subject)
     models: list[Model] = []
     refusals: dict[str, TilesatError] = {}
-    for name in [request.pipeline] if request.pipeline else pipelines_for(targets):
-        try:
-            models.append(model_of(_with_siblings(subject, subject.op, targets, name), name, request))
-        except TilesatError as error:
-            refusals[name] = error
+    names = variants_for(subject.op, targets, request.pipeline)
+    for fallback in (False, True):
+        if fallback and not every and not is_skinny(subject.op) and any(map(_is_inhabited, models)):
+            break
+        for name in (name for name in names if (name in FALLBACKS) == fallback):
+            try:
+                models.append(model_of(_with_siblings(subject, subject.op, targets, name), request))
+            except TilesatError as error:
+                refusals[name] = error
     if models:
         return models
     mistakes = {name: error for name, error in refusals.items() if not isinstance(error, UnsupportedError)}
     if not refusals:
         raise UnsupportedError(f"no modelled pipeline compiles for {' and '.join(t.name for t in targets)}")
     raise (TilesatError if mistakes else UnsupportedError)(_joined(mistakes or refusals))
+
+
+def _is_inhabited(model: Model) -> bool:
+    """Whatever the request asks, so that a condition narrows a space and never brings in another variant."""
+    return model.encoding is not None and _has_config(model.encoding.problem)
+
+
+@lru_cache(maxsize=256)
+def _has_config(problem: Problem) -> bool:
+    from ..solver.listing.counting import has_config
+
+    return has_config(problem, Deadline(None))
 
 
 def _with_siblings(subject: Subject, op: Kernel, targets: tuple[Target, ...], pipeline: str) -> Encoding:

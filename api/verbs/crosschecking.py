@@ -100,7 +100,7 @@ def _recorded(folder: Folder, version: str, request: Request) -> dict[str, Case]
     for case in cases.values():
         if case.config and request.allow:
             with suppress(UnsupportedError):  # building the model refuses an --allow that names no rule
-                model_of(encoding_of(case.op, (case.target,), case.config), case.config.pipeline, request)
+                model_of(encoding_of(case.op, (case.target,), case.config), request)
     targets = {target.name for target in request.targets}
     return {
         key: case

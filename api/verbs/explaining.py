@@ -163,7 +163,7 @@ def _with_repair(
         found, notes = _nearest(models, values, kept, request), []
         if not found:
             holding = f" that keeps {', '.join(f'{k} = {v}' for k, v in kept.items())}" if kept else ""
-            tried = [model.pipeline for model in models]
+            tried = [model.variant for model in models]
             others = other_models(site.input, site.subject, free, tried)
             found = _nearest(others, values, kept, request)
             who = " and ".join(map(str, tried)) + " has" if found else "no modelled pipeline has"

@@ -33,7 +33,7 @@ def remedies(loaded: Input, subject: Subject, request: Request, models: Sequence
     paddings = [found for model in models if (found := _padding(loaded, subject, subject.op, request, model))]
     if paddings:
         yield min(paddings, key=lambda found: found[0])[1]
-    for other in other_models(loaded, subject, request, [model.pipeline for model in models]):
+    for other in other_models(loaded, subject, request, [model.variant for model in models]):
         if count := _count(pinned(other.problem, other.given), request):
             yield Remedy("pipeline", f"{other.pipeline} has {_configs(count)} for this op", count)
 
@@ -43,10 +43,10 @@ def other_models(
 ) -> list[Model]:
     """The subject under the other pipelines that take its op and the request's knobs and rules."""
     try:
-        models = models_of(loaded, subject, attrs.evolve(request, pipeline=None))
+        models = models_of(loaded, subject, attrs.evolve(request, pipeline=None), every=True)
     except TilesatError:
         return []
-    return [model for model in models if model.pipeline not in tried and not missing_facts(model.problem)]
+    return [model for model in models if model.variant not in tried and not missing_facts(model.problem)]
 
 
 def _count(problem: Problem, request: Request) -> int:
@@ -82,8 +82,8 @@ def _padding(
     def padded(sizes: tuple[int, ...]) -> Problem | None:
         """The problem of this shape, if it has a config."""
         try:
-            encoding = encode(op.resized(sizes), targets, str(model.pipeline))
-            resized = model_of(encoding, model.pipeline, request)
+            encoding = encode(op.resized(sizes), targets, str(model.variant))
+            resized = model_of(encoding, request)
         except TilesatError:
             return None
         problem = pinned(resized.problem, resized.given)

@@ -5,7 +5,8 @@ from typing import Any, Unpack
 
 import attrs
 
-from ..encodings.verdict import Judgement, Verdict, encoding_of, judge_values, pipeline_of
+from ..encodings.pipelines import pipeline_of
+from ..encodings.verdict import Judgement, Verdict, encoding_of, judge_values
 from ..reports import Report, Verification
 from ..request.inputs import Given, Input, Subject, as_input
 from ..request.models import Model, model_of, models_of
@@ -101,7 +102,7 @@ def own_candidate(loaded: Input, subject: Subject, request: Request) -> Candidat
             f"{loaded.source}: its config is for {subject.config.pipeline}, "
             f"but --pipeline says {request.pipeline}"
         )
-    model, reading = model_of(encoding, subject.config.pipeline, request), encoding.read(subject.config)
+    model, reading = model_of(encoding, request), encoding.read(subject.config)
     places = {name: at for name, at in reading.places.items() if name not in model.given}
     return Candidate(model, {**reading.values, **model.given}, Site(loaded, subject, places))
 

@@ -37,6 +37,8 @@ class Bounds:
     most: int | None = None  # None where the program states no bound that a tensor could reach
     divisor: int = 1
     scale: int = 1  # where IREE has split a dimension, the elements of it that one iteration covers
+    # Whether util.assume.int leaves out umax, after which IREE takes the size for possibly negative.
+    wraps: bool = False
 
     def allows(self, size: int) -> bool:
         return size % self.divisor == 0 and self.least <= size <= (self.most or size)
@@ -54,6 +56,7 @@ class Loop:
     role: str
     size: int  # of a dynamic loop, the one that estimates and runs take
     dynamic: Bounds | None = None
+    name: str = ""  # where a pipeline sees the loop in another role, the name that it had before
 
     @classmethod
     def of(cls, role: str, size: int | Bounds) -> Loop:
@@ -173,12 +176,23 @@ class Kernel:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """A name per loop, for knobs: its role, numbered where several share one (m0, m1, n, k)."""
-        roles = [loop.role for loop in self.loops]
+        roles = [loop.name or loop.role for loop in self.loops]
         counts = Counter(roles)
         return tuple(
             role if counts[role] == 1 else f"{role}{'_' * role[-1].isdigit()}{roles[:at].count(role)}"
             for at, role in enumerate(roles)
         )
+
+    @property
+    def description(self) -> str:
+        """What it is, in plain words."""
+        words = {
+            "depthwise": "a depthwise convolution",
+            "elementwise": "an elementwise op",
+            "attention": "attention",
+            "pooling": "a pooling op",
+        }
+        return words.get(self.family, f"a {self.family}")
 
     @property
     def is_dynamic(self) -> bool:

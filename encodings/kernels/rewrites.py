@@ -3,7 +3,7 @@
 A dump shows the kernel afterwards, so these steps leave one from a dump as it is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import prod
 
@@ -149,7 +149,13 @@ def _joined(loops: list[Loop]) -> Loop:
     bounds = [loop.dynamic or Bounds(loop.size, loop.size, loop.size) for loop in loops]
     most = prod(each.most or 0 for each in bounds)
     return Loop.of(
-        loops[0].role, Bounds(prod(b.least for b in bounds), most or None, prod(b.divisor for b in bounds))
+        loops[0].role,
+        Bounds(
+            prod(b.least for b in bounds),
+            most or None,
+            prod(b.divisor for b in bounds),
+            wraps=any(b.wraps for b in bounds),
+        ),
     )
 
 
@@ -215,7 +221,7 @@ def _split_by_divisors(tiled: Tiled) -> Tiled:
         yield Loop(
             loop.role,
             loop.size // divisor,
-            Bounds(-(-least // divisor), most and most // divisor, 1, divisor),
+            Bounds(-(-least // divisor), most and most // divisor, 1, divisor, loop.dynamic.wraps),
         )
         yield Loop(loop.role, divisor)
 
@@ -224,3 +230,59 @@ def _split_by_divisors(tiled: Tiled) -> Tiled:
     return Tiled(
         kernel.renumbered([part for _, part in split], places), tuple(tiled.origins[at] for at, _ in split)
     )
+
+
+def as_implicit_matmul(convolution: Kernel) -> Kernel:
+    """ConvolutionToIGEMM.cpp. The filter's loops and the input channels become one K."""
+    if convolution.family != "convolution" or not convolution.positions("fd", "fh", "fw"):
+        raise UnsupportedError("only a convolution with a filter window becomes an implicit GEMM")
+    image, weights, out = convolution.lhs, convolution.rhs, convolution.out
+    summed = [at for at, loop in enumerate(convolution.loops) if not loop.parallel]
+    k = len(convolution.loops) - len(summed)
+    in_weights = [at for at, loop in enumerate(weights.loops) if loop in summed]
+    if summed[0] != k or in_weights[-1] - in_weights[0] >= len(summed) or not convolution.positions("oc"):
+        raise UnsupportedError(
+            "an implicit GEMM is modelled where the filter's summed dimensions lie side by side"
+        )
+    if any(convolution.loops[at].dynamic for at in summed) or convolution.producers:
+        raise UnsupportedError(
+            "an implicit GEMM is modelled for a static filter, and without a fused producer"
+        )
+    # Where the result has its channels before its rows, the filter is the left operand.
+    swapped = out.loops.index(convolution.positions("oc")[-1]) < out.loops.index(
+        convolution.positions("ow")[0]
+    )
+    roles = {"g": "b", "oc": "m" if swapped else "n"}
+    loops = [
+        attrs.evolve(loop, role=roles.get(loop.role, "n" if swapped else "m"), name=loop.role)
+        for loop in convolution.loops[:k]
+    ]
+    channels = convolution.positions("ic")
+    rows = [at for at in image.loops if at < k or at in channels[-1:]]
+    if not channels:  # a single channel was folded away
+        rows.insert(rows.index(convolution.positions("od", "oh", "ow")[0]) if swapped else len(rows), k)
+
+    def operand(element: str, order: Iterable[int]) -> Operand:
+        return Operand(element, tuple(((at, 1),) for at in dict.fromkeys(min(at, k) for at in order)))
+
+    operands = (operand(image.element, rows), operand(weights.element, weights.loops))
+    return attrs.evolve(
+        convolution,
+        family="matmul",
+        loops=(*loops, Loop("k", convolution.count(summed))),
+        operands=operands[::-1] if swapped else operands,
+    )
+
+
+def as_direct_matmul(convolution: Kernel) -> Kernel:
+    """What one filter position leaves of a convolution, with the filter's loops around it."""
+    roles = {"g": "b", "oc": "n", "ic": "k", "b": "m", "od": "m", "oh": "m", "ow": "m"}
+    loops = [
+        attrs.evolve(loop, role=roles.get(loop.role, loop.role), name=loop.role) for loop in convolution.loops
+    ]
+    windows = convolution.positions("fd", "fh", "fw")
+    image = tuple(
+        tuple(term for term in index if term[0] not in windows) for index in convolution.lhs.indices
+    )
+    operands = (Operand(convolution.lhs.element, image), convolution.rhs)
+    return attrs.evolve(convolution, family="matmul", loops=tuple(loops), operands=operands)

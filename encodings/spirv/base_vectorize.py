@@ -4,19 +4,23 @@ from functools import partial
 
 import z3
 
+from ...solver.errors import UnsupportedError
 from ...solver.problem import Kind, Knob, Problem, Rule
 from ...targets.target import Target
 from .. import launch
 from ..config import Config
-from ..kernels.kernel import Kernel, Operand
+from ..kernels.elements import bits
+from ..kernels.kernel import CONVOLUTIONS, Kernel, Operand
 from ..launch import WORKGROUP
-from ..parts import Part, assemble, loop_knob, size, tile
-from ..pipeline import Encoding, Pipeline, Reading
+from ..parts import Part, assemble, loop_knob, parallel_loops, reduction_loops, size, tile
+from ..pipeline import Encoding, Reading
+from ..schedule import Schedule
+from ..tiles import tile_sizes
 from . import convolution
 from .common import lavapipe, threads, unrolling, vectors, workgroups
 from .common.availability import availability
-from .common.notation import VERIFIERS, Notation, tile_sizes
-from .common.workgroups import axes, level, parallel_loops, reduction_loops
+from .common.notation import VERIFIERS, Notation
+from .common.workgroups import axes, level
 
 NAME = "BaseVectorize"
 
@@ -27,14 +31,16 @@ def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
         "thread": level(op, "thread_tile", parallel_loops(op)),
         "reduction": level(op, "tile", reduction_loops(op)),
     }
-    if op.family != "matmul":
+    if not reduction_loops(op):
+        del levels["reduction"]
+    if op.family == "pooling":
+        raise UnsupportedError(f"{NAME} is not modelled for pooling, which takes BaseDistribute")
+    if op.family in CONVOLUTIONS:
         levels["window"] = convolution.window_level(op)
     notation = Notation(
         pipeline=NAME, op=op, levels=levels, unnamed_subgroup_size=launch.unnamed_subgroup_size(targets)
     )
-    return Encoding(
-        kernel=op, problem=_problem(notation, targets), read=partial(_read, notation), write=notation.write
-    )
+    return _encoding(notation, targets, partial(_read, notation))
 
 
 def _read(notation: Notation, config: Config) -> Reading:
@@ -55,23 +61,34 @@ def _read(notation: Notation, config: Config) -> Reading:
 
 
 @workgroups.for_any_size
-def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem, Schedule]:
     op = notation.op
     steps = {
         at: loop_knob(op, at, "thread_tile").variable if loop.parallel else tile(op, at)
         for at, loop in enumerate(op.loops)
     }
     accumulators = unrolling.in_vectors(op, steps)
+    static = z3.And([tile(op, at) == 1 for at, loop in enumerate(op.loops) if loop.dynamic])
     if op.family == "matmul":
-        vectorized, plain = z3.BoolVal(True), vectors.is_plain_matmul(op)
+        vectorized, plain = static, vectors.is_plain_matmul(op)
         own, most = threads.matmul_advice(op, steps), unrolling.MOST_ACCUMULATORS
+    elif not op.contractions:
+        vectorized, plain, own, most = (
+            static,
+            z3.BoolVal(False),
+            Part(),
+            unrolling.MOST_ACCUMULATORS,
+        )
     else:
-        vectorized, plain = convolution.may_vectorize(op, steps), convolution.becomes_matmul(op, steps)
+        vectorized, plain = (
+            z3.And(static, convolution.may_vectorize(op, steps)),
+            convolution.becomes_matmul(op, steps),
+        )
         own, most = convolution.rules(op, steps), convolution.MOST_ACCUMULATORS
 
     def wide(operand: Operand) -> z3.BoolRef:
         # The fill and the epilogue are vectorized even where the convolution is not.
-        return z3.And(vectors.is_wide(operand, steps), vectorized if operand in (op.lhs, op.rhs) else True)
+        return z3.And(vectors.is_wide(operand, steps), vectorized if operand in op.operands else True)
 
     common = (
         notation.rules()
@@ -80,6 +97,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + threads.threads_divide_tiles(op)
         + _thread_tiles(op)
         + own
+        + _producer_rules(op)
         + unrolling.accumulator_rule(accumulators, "thread", "vectors", most)
         + unrolling.step_rule(op, steps, accumulators, given=vectorized)
         + vectors.bf16_rules(op, wide)
@@ -91,12 +109,14 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + workgroups.device_rules(notation, target, launch.subgroup(target, targets))
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, wide, plain=plain)
-        + (Part() if op.family == "matmul" else convolution.driver_rules(op, target, steps))
+        + (convolution.driver_rules(op, target, steps) if op.family in CONVOLUTIONS else Part())
         + unrolling.spill_rules(op, target, steps, given=vectorized)
         + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())
         for target in targets
     ]
-    return assemble(op, [*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts)
+    return assemble(
+        op, [*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts
+    ), workgroups.schedule(op, targets, steps, vectorized=vectorized)
 
 
 def _lavapipe_rules(op: Kernel, steps: vectors.Steps, vectorized: z3.BoolRef) -> Part:
@@ -108,6 +128,25 @@ def _lavapipe_rules(op: Kernel, steps: vectors.Steps, vectorized: z3.BoolRef) ->
         loop_passes=lavapipe.passes([*serial, *lavapipe.reduction_trips(op)], step),
         step_accesses=z3.If(vectorized, unrolling.step_loads(op, steps), 0),
     )
+
+
+def _producer_rules(op: Kernel) -> Part:
+    if not (op.contractions and op.producers):
+        return Part()
+    scope = Rule(
+        id="promotion-range",
+        kind=Kind.SCOPE,
+        formula=False,
+        message=(
+            "each thread would keep all of the fused producer's result, which is not modelled: use "
+            "SubgroupReduce"
+        ),
+        follows=("packed-i4",),
+    )
+    packed = vectors.packed_rule(
+        z3.BoolVal(False), "the fused producer reads single elements", "SubgroupReduce"
+    )
+    return Part([scope, *[packed] * any(bits(each.element) < 8 for each in op.loaded)])
 
 
 def _knobs(op: Kernel) -> list[Knob]:
@@ -147,6 +186,3 @@ def _thread_tiles(op: Kernel) -> Part:
         )
         part += workgroups.bounded(share, size(op, at), rule.id, "tile-divides") + Part((rule,))
     return part
-
-
-PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)

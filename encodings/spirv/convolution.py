@@ -6,11 +6,11 @@ from ...solver.problem import Fact, Kind, Rule
 from ...targets.target import Target
 from ..kernels.elements import bits, is_float
 from ..kernels.kernel import Kernel, Operand
-from ..parts import Part, product, size, tile
+from ..parts import Part, parallel_loops, product, size, tile
 from .common.notation import Level
 from .common.threads import prefer_power_of_two
 from .common.vectors import Steps, is_wide, memory_vector
-from .common.workgroups import PUBLISHED, parallel_loops
+from .common.workgroups import PUBLISHED
 
 # By how much a config's IC tile passes IC, as IREE's 4 does for an image's three channels.
 IC_EXCESS = Fact("tile_ic_excess")

@@ -12,14 +12,16 @@ from ..buffers import Buffer
 from ..config import Config
 from ..kernels.kernel import Kernel, Operand
 from ..launch import WORKGROUP
-from ..parts import Part, assemble, loop_knob, product, size, tile
-from ..pipeline import Encoding, Pipeline, Reading
+from ..parts import Part, assemble, loop_knob, parallel_loops, product, reduction_loops, size, tile
+from ..pipeline import Encoding, Reading
+from ..schedule import Schedule
+from ..tiles import tile_sizes
 from . import matrices
 from .common import unrolling, vectors, workgroups
 from .common.availability import availability
-from .common.notation import TILE_SIZES, VERIFIERS, Notation, tile_sizes
-from .common.shared_memory import buffer, shared_memory
-from .common.workgroups import PIPELINE_DEPTH, axes, level, parallel_loops, reduction_loops
+from .common.notation import TILE_SIZES, VERIFIERS, Notation
+from .common.shared_memory import ROW_PADDING_BYTES, buffer, shared_memory
+from .common.workgroups import PIPELINE_DEPTH, STORE_STAGE, axes, level
 from .matrices import native_loops
 
 NAME = "CooperativeMatrixVectorize"
@@ -50,7 +52,7 @@ def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
         names_subgroup_size=True,
     )
     read = partial(_read, notation, matrices.usual_shape(op, targets[0]))
-    return Encoding(kernel=op, problem=_problem(notation, targets), read=read, write=notation.write)
+    return _encoding(notation, targets, read)
 
 
 def _read(notation: Notation, usual: Values, config: Config) -> Reading:
@@ -71,7 +73,7 @@ def _read(notation: Notation, usual: Values, config: Config) -> Reading:
 
 
 @workgroups.for_any_size
-def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem, Schedule]:
     op = notation.op
     common = (
         notation.rules()
@@ -80,6 +82,7 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + workgroups.pipelining_rules()
         + _subgroup_tiles(op)
         + matrices.op_rules(op)
+        + workgroups.static_tile_rules(op)
     )
     parts = []
     for target in targets:
@@ -98,7 +101,20 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
             + unrolling.spill_rules(op, target, _steps(op), lanes=subgroup.size, given=subgroup.size > 0)
             + availability(op, target, cooperative=True)
         )
-    return assemble(op, _knobs(op, targets), targets, parts)
+    schedule = workgroups.schedule(
+        op,
+        targets,
+        _steps(op),
+        natives={knob.name[-1]: knob.variable for knob in matrices.NATIVE},
+        staged=[each.count > 0 for each in inputs],
+        row_padding=ROW_PADDING_BYTES,
+        traits={
+            "stages": PIPELINE_DEPTH.variable,
+            "store_stage": STORE_STAGE.variable,
+            "staged_result": int(bool(op.epilogue)),
+        },
+    )
+    return assemble(op, _knobs(op, targets), targets, parts), schedule
 
 
 def _subgroup_knob(op: Kernel, at: int) -> Knob:
@@ -245,6 +261,3 @@ def _epilogue_barrier(op: Kernel, shared: z3.BoolRef) -> Part:
         follows=("positive-size", "subgroup-grid", "whole-subgroups"),
     )
     return Part((rule,))
-
-
-PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)

@@ -8,16 +8,18 @@ from ...solver.problem import Kind, Problem, Rule
 from ...targets.target import Target
 from .. import launch
 from ..buffers import Buffer
+from ..dynamic import static_tiles
 from ..kernels.kernel import Kernel, Operand
 from ..launch import WORKGROUP
-from ..parts import Part, assemble, ceil_div, product, size, tile
-from ..pipeline import Encoding, Pipeline
+from ..parts import Part, assemble, ceil_div, parallel_loops, product, tile
+from ..pipeline import Encoding
+from ..schedule import Schedule
 from .common import lavapipe, threads, unrolling, vectors, workgroups
 from .common.availability import availability
 from .common.notation import Notation
-from .common.shared_memory import buffer, shared_memory
+from .common.shared_memory import ROW_PADDING_BYTES, buffer, shared_memory
 from .common.vectors import per_copy
-from .common.workgroups import PIPELINE_DEPTH, STORE_STAGE, axes, level, parallel_loops
+from .common.workgroups import PIPELINE_DEPTH, STORE_STAGE, axes, level
 
 NAME = "MatmulPromoteVectorize"
 # Fewer than elsewhere: pipelining peels copies of the step, and shared memory is often read in scalars.
@@ -33,11 +35,11 @@ def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
         unnamed_subgroup_size=launch.unnamed_subgroup_size(targets),
         pipelined=True,
     )
-    return Encoding(kernel=op, problem=_problem(notation, targets), read=notation.read, write=notation.write)
+    return _encoding(notation, targets, notation.read)
 
 
 @workgroups.for_any_size
-def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem, Schedule]:
     op = notation.op
     steps = {at: tile(op, at) for at in range(len(op.loops))}
     steps |= {at: tile(op, at) / axis.variable for at, axis in axes(op).items()}
@@ -48,6 +50,8 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
     vector_copies = z3.And(promoted, _all_threads_copy(op, op.lhs), _all_threads_copy(op, op.rhs))
     copies = z3.If(promoted, _copies(op), 0)
     buffers = [buffer(op, "lhs", op.lhs, copies), buffer(op, "rhs", op.rhs, copies)]
+    if op.epilogue:  # sums that stay in a loop are not hoisted out of their buffer
+        buffers.append(buffer(op, "sums", op.out, z3.If(static, 0, 1)))
 
     def read_wide(operand: Operand) -> z3.BoolRef:
         # Where the copy falls back to scalars, so does every access to the shared buffer.
@@ -65,6 +69,8 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         + threads.threads_divide_tiles(op)
         + threads.matmul_advice(op, steps)
         + _axes_in_order(op)
+        + workgroups.static_tile_rules(op)
+        + workgroups.producer_barrier(op)
         + _half_copies(op, steps, vector_copies)
         + unrolling.accumulator_rule(accumulators, "thread", "vectors")
         + unrolling.step_rule(op, steps, accumulators, most=MOST_OPERATIONS, given=static)
@@ -87,12 +93,20 @@ def _problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
         workgroups.subgroup_knob(targets),
         *workgroups.pipelining_knobs(),
     ]
-    return assemble(op, knobs, targets, parts)
+    traits = {
+        "stages": PIPELINE_DEPTH.variable,
+        "store_stage": STORE_STAGE.variable,
+        "scalar_copies": z3.And(promoted, z3.Not(vector_copies)),
+    }
+    schedule = workgroups.schedule(
+        op, targets, steps, staged=[promoted] * 2, row_padding=ROW_PADDING_BYTES, traits=traits
+    )
+    return assemble(op, knobs, targets, parts), schedule
 
 
 def _promoted(op: Kernel) -> z3.BoolRef:
     """GPUTensorAlloc.cpp promotes both inputs, if the tiles are static and their rows are whole copies."""
-    static = [size(op, at) % tile(op, at) == 0 for at in range(len(op.loops))]
+    static = [static_tiles(op, at, tile(op, at)) for at in range(len(op.loops))]
     whole = [tile(op, operand.loops[-1]) % per_copy(operand) == 0 for operand in (op.lhs, op.rhs, op.out)]
     return z3.And(*static, *whole, z3.Sum([z3.If(tile(op, at) != 1, 1, 0) for at in parallel_loops(op)]) > 1)
 
@@ -201,6 +215,3 @@ def _half_copies(op: Kernel, steps: vectors.Steps, vector_copies: z3.BoolRef) ->
             if operand.element == "i8"
         )
     )
-
-
-PIPELINE = Pipeline(name=NAME, backend="spirv", apis=workgroups.APIS, encode=encode)

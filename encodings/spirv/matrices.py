@@ -128,6 +128,7 @@ def op_rules(op: Kernel) -> Part:
         "extended inputs and a second M or N loop": (
             op.lhs.element != op.out.element and len(op.positions("m") + op.positions("n")) > 2
         ),
+        "a dynamic M, N or K": any(loop.dynamic and loop.role != "b" for loop in op.loops),
         "bf16 operands": "bf16" in _types(op),
         "both an initial value and a fused epilogue": op.accumulates and epilogue is not None,
         "linalg.index in its epilogue": epilogue is not None and "linalg.index" in epilogue.body,
@@ -150,6 +151,15 @@ def op_rules(op: Kernel) -> Part:
         for cause, applies in causes.items()
         if applies
     ]
+    rules.append(
+        Rule(
+            id="promotion-range",
+            kind=Kind.SCOPE,
+            formula=not op.producers,
+            message="cooperative matrices are not modelled with a fused producer",
+            follows=("cooperative-op",),
+        )
+    )
     if len(set(_types(op))) > 1:
         rules.append(_square_matrix())
     return sum((bounded(knob, LARGEST_NATIVE, "native-matrix") for knob in NATIVE), Part(tuple(rules)))

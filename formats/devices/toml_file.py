@@ -11,9 +11,10 @@ import attrs
 from ...solver.errors import TilesatError
 from ...targets.catalog import device_data, entries, entry, vendor_data
 from ...targets.recognise import as_architecture, compiled_as
+from ...targets.speeds import Speeds, generic_speeds
 from ...targets.spirv import Version, capability, capability_names, extension_names, without
 from ...targets.target import APIS, SPIRV_APIS, CooperativeMatrix, Target
-from ..fields import COMPONENTS, SCOPES, at, count, items, known, label, per_axis, subgroup_size, text
+from ..fields import COMPONENTS, SCOPES, at, count, items, known, label, per_axis, rate, subgroup_size, text
 
 VERSION = 2
 # A file without these keys is written as version 1, which older releases open too.
@@ -63,6 +64,16 @@ def _matrix(table: object) -> CooperativeMatrix:
     return CooperativeMatrix(m, n, k, a, b, c, result, known("scope", fields["scope"], SCOPES.values()))
 
 
+def _speeds(key: str, value: object) -> dict[str, Any]:
+    fields = attrs.fields_dict(Speeds)
+    if not isinstance(value, dict):
+        raise TilesatError(f"{key} must be a table with some of {', '.join(fields)}")
+    checks: dict[object, Callable[[str, object], object]] = {str: text, int: count, float: rate}
+    return {
+        name: checks[fields[known("speed", name, fields)].type](name, each) for name, each in value.items()
+    }
+
+
 _features = _names("capability or extension", lambda: capability_names() | extension_names())
 
 # Every key, in the order in which it is written, and how it is checked.
@@ -92,6 +103,7 @@ KEYS: dict[str, Callable[[str, object], Any]] = {
     "source": text,
     "notes": lambda key, value: tuple(text("each note", note) for note in items(key, value)),
     "matrices": _matrices,
+    "speeds": _speeds,
 }
 
 
@@ -133,6 +145,9 @@ def _target(given: dict[str, Any]) -> Target:
     if base.api not in SPIRV_APIS and (stray := [key for key in SPIRV_KEYS if given.get(key)]):
         raise TilesatError(f"{stray[0]} is about SPIR-V, which the api {base.api} does not use")
     added, removed = set(given.pop("add", ())), {capability(name).name for name in given.pop("remove", ())}
+    if "speeds" in given:  # what it leaves out is as on the device that it extends, or on a like one
+        like = base.speeds or generic_speeds(base.architecture, given.get("vendor", base.vendor))[1]
+        given["speeds"] = attrs.evolve(like, **{"source": given["source"], **given["speeds"]})
     target = attrs.evolve(base, **given)
     capabilities = target.capabilities | (capability_names() & added)
     return attrs.evolve(

@@ -11,10 +11,9 @@ import z3
 
 from ....solver.problem import Kind, Rule
 from ...kernels.elements import bits
-from ...kernels.kernel import Operand
+from ...kernels.kernel import Kernel, Operand
 from ...parts import product
 from ..knobs import THREADS
-from .tiling import Tiling
 
 VECTOR_BITS = 128
 
@@ -40,8 +39,10 @@ def vector_shape(tile: Sequence[z3.ArithRef], threads: z3.ArithRef, element: str
     return shape
 
 
-def copy_layout(tiling: Tiling, name: str, operand: Operand, copied: z3.BoolRef) -> Rule:
-    tile, threads = tiling.tile_of(operand), THREADS.variable
+def copy_layout(
+    op: Kernel, extents: Sequence[z3.ArithRef], name: str, operand: Operand, copied: z3.BoolRef
+) -> Rule:
+    tile, threads = [extents[at] for at in operand.loops], THREADS.variable
     shape = vector_shape(tile, threads, operand.element)
     conditions = [tile[-1] % shape[0] == 0]
     shows = {"vector": shape[0]}
@@ -51,7 +52,7 @@ def copy_layout(tiling: Tiling, name: str, operand: Operand, copied: z3.BoolRef)
         conditions.append(z3.Or(absorbed, vectors % threads == 0))
         shows |= {f"size {at}": size, f"vectors {at}": vectors, f"threads {at}": threads}
         threads = z3.If(absorbed, threads / vectors, 1)
-    names = [tiling.axes[loop].name.upper() for loop in reversed(operand.loops)]
+    names = [op.names[loop].upper() for loop in reversed(operand.loops)]
 
     def message(v: Mapping[str, Any]) -> str:
         sizes = " x ".join(f"{v[f'size {at}']:,}" for at in reversed(range(len(names))))

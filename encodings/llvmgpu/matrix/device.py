@@ -6,27 +6,22 @@ from typing import Any
 
 import z3
 
-from ....solver.problem import Kind, Rule
+from ....solver.problem import Kind, Knob, Rule
 from ....targets.target import Target
-from ...kernels.kernel import Kernel
-from ...launch import SUBGROUP_SIZE, grid_size, subgroup, workgroup_counts, workgroup_limits
+from ...kernels.kernel import Contraction, Kernel
+from ...launch import SUBGROUP_SIZE
 from ...parts import Part
-from ..knobs import THREADS, THREADS_Y, THREADS_Z
-from .intrinsics import INTRINSICS, Intrinsic, chosen, property_of_chosen
+from ..knobs import THREADS
+from ..launch import launch_rules
+from .intrinsics import INTRINSIC, INTRINSICS, Intrinsic, chosen, property_of_chosen
 from .tiling import Tiling
 
 
 def device_rules(tiling: Tiling, target: Target) -> Part:
-    y, z = THREADS_Y.variable, THREADS_Z.variable
-    size = (THREADS.variable / (y * z), y, z)
-    return (
-        Part(_intrinsic_rules(tiling.op, target), facts=[THREADS_Y, THREADS_Z])
-        + subgroup(target, (target,)).part
-        + workgroup_limits(target, size)
-        # IREE numbers all workgroups along x.
-        + workgroup_counts(target, [tiling.workgroups])
-        + grid_size(target, tiling.workgroups, size[0])
-    )
+    tiles = [axis.extent for axis in tiling.axes]
+    return Part(
+        [*intrinsic_rules(tiling.op.contractions[0], target), *_shape_rules(tiling.op)]
+    ) + launch_rules(tiling.op, target, tiles, THREADS.variable)
 
 
 def pipeline_takes(pipeline: str, takes: Callable[[Intrinsic], bool], *, instead: str) -> Rule:
@@ -46,7 +41,7 @@ def pipeline_takes(pipeline: str, takes: Callable[[Intrinsic], bool], *, instead
     )
 
 
-def _intrinsic_rules(op: Kernel, target: Target) -> Iterator[Rule]:
+def intrinsic_rules(op: Contraction, target: Target, choice: Knob = INTRINSIC) -> Iterator[Rule]:
     types = (op.lhs.element, op.rhs.element, op.out.element)
 
     def fits(intrinsic: Intrinsic) -> bool:
@@ -61,7 +56,7 @@ def _intrinsic_rules(op: Kernel, target: Target) -> Iterator[Rule]:
     choices = f"for {types[0]} x {types[1]} -> {types[2]}, {target.name} has {', '.join(usable) or 'none'}"
 
     def wrong_types(v: Mapping[str, Any]) -> str:
-        intrinsic = INTRINSICS[v["intrinsic"]]
+        intrinsic = INTRINSICS[v[choice.name]]
         return (
             f"the intrinsic {intrinsic.name} has the types {intrinsic.lhs} x {intrinsic.rhs} -> "
             f"{intrinsic.accumulator}, but the op has {types[0]} x {types[1]} -> {types[2]}\n{choices}"
@@ -70,15 +65,15 @@ def _intrinsic_rules(op: Kernel, target: Target) -> Iterator[Rule]:
     yield Rule(
         id="intrinsic-offered",
         kind=Kind.DEVICE,
-        formula=chosen(lambda intrinsic: intrinsic.offered_by(target)),
-        message=lambda v: f"{target.name} lacks the intrinsic {v['intrinsic']}\n{choices}",
+        formula=chosen(lambda intrinsic: intrinsic.offered_by(target), choice),
+        message=lambda v: f"{target.name} lacks the intrinsic {v[choice.name]}\n{choices}",
         reason="An intrinsic is one of the device's instructions, or a few of them in a row.",
         source="mma of IREE's #iree_gpu.target",
     )
     yield Rule(
         id="intrinsic-types",
         kind=Kind.COMPILER,
-        formula=chosen(fits),
+        formula=chosen(fits, choice),
         message=wrong_types,
         reason=(
             "IREE converts neither operands nor accumulator to the intrinsic's types. The op stays a plain "
@@ -89,8 +84,8 @@ def _intrinsic_rules(op: Kernel, target: Target) -> Iterator[Rule]:
     yield Rule(
         id="intrinsic-lowering",
         kind=Kind.COMPILER,
-        formula=chosen(lowers),
-        message=lambda v: f"{_no_lowering(INTRINSICS[v['intrinsic']], target)}\n{choices}",
+        formula=chosen(lowers, choice),
+        message=lambda v: f"{_no_lowering(INTRINSICS[v[choice.name]], target)}\n{choices}",
         reason=(
             "IREE lists NV_WMMA for NVIDIA but has no layout for it, and lists NV_MMA_SYNC for targets older "
             "than sm_80, which lack the m16n8k16 instruction."
@@ -101,9 +96,11 @@ def _intrinsic_rules(op: Kernel, target: Target) -> Iterator[Rule]:
     yield Rule(
         id="intrinsic-subgroup-size",
         kind=Kind.COMPILER,
-        formula=SUBGROUP_SIZE.variable == property_of_chosen("subgroup_size"),
-        shows={"lanes": property_of_chosen("subgroup_size")},
-        message="the subgroup size is {subgroup_size:,}, but {intrinsic} is laid out over {lanes} lanes",
+        formula=SUBGROUP_SIZE.variable == property_of_chosen("subgroup_size", choice),
+        shows={"lanes": property_of_chosen("subgroup_size", choice)},
+        message=(
+            f"the subgroup size is {{subgroup_size:,}}, but {{{choice}}} is laid out over {{lanes}} lanes"
+        ),
         reason=(
             "IREE has one layout per intrinsic: 64 lanes for MFMA, 32 for the rest, "
             "even where a device runs both."
@@ -111,6 +108,9 @@ def _intrinsic_rules(op: Kernel, target: Target) -> Iterator[Rule]:
         source="IREE 3.14 on gfx1100: getIntrinsicSubgroupSize in IREEGPUAttrs.cpp",
         follows=("intrinsic-offered", "subgroup-size-offered"),
     )
+
+
+def _shape_rules(op: Kernel) -> Iterator[Rule]:
     yield from _loop_order(op)
     if not op.positions("b"):
         yield Rule(

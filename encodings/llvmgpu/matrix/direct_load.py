@@ -14,7 +14,7 @@ from ...kernels.kernel import Kernel, Operand
 from ...parts import power_of_two, product
 from ..knobs import BANK_PADDING, PREFETCH_STAGES, PROMOTE
 from .intrinsics import chosen
-from .notation import Reader
+from .notation import MatrixReader
 from .result import copies_in_a_loop_first
 from .tiling import Tiling, packed_role
 
@@ -35,7 +35,8 @@ SWIZZLE_WIDTH = 8
 def applies(op: Kernel, targets: Sequence[Target]) -> bool:
     """Whether the op and the targets are those for which IREE uses direct loads."""
     cdna4 = all("MFMA_F32_16x16x32_F16" in target.intrinsics for target in targets)
-    return cdna4 and {op.lhs.element, op.rhs.element} <= {"f16", "bf16"}
+    plain = not (op.producers or op.is_dynamic or any(loop.name for loop in op.loops))
+    return cdna4 and plain and {op.lhs.element, op.rhs.element} <= {"f16", "bf16"}
 
 
 def active(tiling: Tiling) -> z3.BoolRef:
@@ -46,7 +47,7 @@ def active(tiling: Tiling) -> z3.BoolRef:
         if not _rows_are_intrinsic(tiling, operand):
             conditions.append(row.extent != 1)
         # A padded row must have one static length, in whole 32-bit words.
-        whole_rows = z3.Or(row.size % row.extent == 0, z3.And(row.size < row.extent, row.size % 2 == 0))
+        whole_rows = z3.Or(row.whole, z3.And(row.size < row.extent, row.size % 2 == 0))
         conditions += [product(tiling.tile_of(operand)) % TRANSFER == 0, whole_rows]
     return z3.And(conditions)
 
@@ -158,7 +159,7 @@ def _shared_equally(tiling: Tiling, operand: Operand) -> z3.BoolRef:
     return z3.And(conditions)
 
 
-def read(reader: Reader) -> None:
+def read(reader: MatrixReader) -> None:
     types = reader.promotion_types
     direct = all(types.get(operand) in (DIRECT, SWIZZLED) for operand in (0, 1)) and 2 not in types
     if not direct:

@@ -117,14 +117,14 @@ INTRINSICS = {i.name: i for i in sorted(_all(), key=lambda i: (i.b, i.m, i.n, i.
 INTRINSIC = Knob("intrinsic", labels=tuple(INTRINSICS))
 
 
-def chosen(test: Callable[[Intrinsic], bool]) -> z3.BoolRef:
-    """Whether the `intrinsic` knob is one of those that pass the test."""
-    return _among(tuple(map(test, INTRINSICS.values())))
+def chosen(test: Callable[[Intrinsic], bool], knob: Knob = INTRINSIC) -> z3.BoolRef:
+    """Whether the knob is one of those that pass the test."""
+    return _among(tuple(map(test, INTRINSICS.values())), knob)
 
 
 @cache
-def _among(passes: tuple[bool, ...]) -> z3.BoolRef:
-    knob = INTRINSIC.variable
+def _among(passes: tuple[bool, ...], choice: Knob) -> z3.BoolRef:
+    knob = choice.variable
     return z3.Or(
         [
             knob == first if first == last else z3.And(knob >= first, knob <= last)
@@ -135,9 +135,9 @@ def _among(passes: tuple[bool, ...]) -> z3.BoolRef:
 
 
 @cache
-def property_of_chosen(name: str) -> z3.ArithRef:
+def property_of_chosen(name: str, choice: Knob = INTRINSIC) -> z3.ArithRef:
     """A number of the intrinsic that the knob picks, such as its m or its subgroup_size."""
-    knob = INTRINSIC.variable
+    knob = choice.variable
     *runs, (term, _, _) = _runs(tuple(getattr(intrinsic, name) for intrinsic in INTRINSICS.values()))
     for value, _, last in reversed(runs):
         term = z3.If(knob <= last, value, term)

@@ -4,20 +4,38 @@ That list follows from the tiles, so it is no knob: tilesat writes it wherever a
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import z3
 
+from ....solver.errors import UnsupportedError
 from ....solver.problem import Fact, Kind, Rule, Values
 from ...config import Setting
+from ...dynamic import not_a_multiple
 from ...kernels.kernel import Kernel
-from ...parts import Part, ceil_div, spelling_rule
+from ...parts import Part, ceil_div, power_of_two, spelling_rule
 from ..knobs import PROMOTE
 from .intrinsics import INTRINSICS
-from .notation import Reader
+from .notation import MatrixReader
 from .tiling import Axis, Tiling, packed_role
 
 SOURCE = "IREE's ConfigUtils.cpp and GPUPadOperands.cpp"
 PADDED = Fact("padding", True)
+
+
+class Spelling(NamedTuple):
+    """A convolution can also be padded as a whole, by padding_conv, with an entry for each of its loops."""
+
+    written: Kernel
+    implicit: bool = False
+
+    @property
+    def key(self) -> str:
+        return "padding" if self.implicit or self.written.family == "matmul" else "padding_conv"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (self.key, "padding_conv") if self.implicit else (self.key,)
 
 
 def rules(tiling: Tiling) -> Part:
@@ -51,7 +69,10 @@ def rules(tiling: Tiling) -> Part:
 def _rules(tiling: Tiling) -> Iterator[Rule]:
     padding, promoted = PADDED.variable, z3.And(PROMOTE["lhs"].variable, PROMOTE["rhs"].variable)
     for axis in tiling.axes:
-        loop, divides = axis.name.upper(), axis.size % axis.extent == 0
+        loop, divides = axis.name.upper(), axis.whole
+        uneven, shows = not_a_multiple(tiling.op, axis.at, axis.extent)
+        if (bounds := tiling.op.loops[axis.at].dynamic) and bounds.divisor > 1:
+            uneven, shows = f"{loop} is dynamic, so TileAndFuse takes it for no multiple of", {}
         tile = f"{axis.knob} = {{{axis.knob}:,}}" + (
             " intrinsics, {extent:,} elements" if axis.in_intrinsics else ""
         )
@@ -59,15 +80,17 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
             id="tile-divides-loop",
             kind=Kind.CONTRACT,
             formula=z3.Or(padding, divides),
-            shows={"extent": axis.extent},
-            message=f"{loop} = {{{loop}:,}} is not a multiple of {tile}, and the config has no padding",
+            shows={"extent": axis.extent, **shows},
+            message=f"{uneven} {tile}, and the config has no padding",
             reason="Intrinsics need tiles of one static shape. A last, partial tile makes the shape dynamic.",
             source=SOURCE,
             follows=("positive-size",),
         )
         # IREE rounds a loop up to 128, or a short one to 32, and takes a tile that divides the result.
         step = z3.If(axis.size > 128, 128, z3.If(axis.size > 32, 32, 1))
-        if axis.native is None or axis.name.startswith("b"):
+        if tiling.op.loops[axis.at].dynamic:
+            useful, why = power_of_two(axis.extent), "a dynamic loop is padded only to a power of two"
+        elif axis.native is None or axis.batch:
             useful = z3.Or(ceil_div(axis.size, step) * step % axis.extent == 0, _is_native(axis))
             why = "an outer loop is padded only as IREE pads it, to a multiple of 32 or 128"
         else:
@@ -76,8 +99,8 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
             id="padding-range",
             kind=Kind.SCOPE,
             formula=z3.Or(z3.Not(padding), divides, useful),
-            shows={"extent": axis.extent},
-            message=f"{loop} = {{{loop}:,}} is not a multiple of {tile}; in tilesat's model {why}",
+            shows={"extent": axis.extent, **shows},
+            message=f"{uneven} {tile}; in tilesat's model {why}",
             reason=(
                 "IREE never pads a loop that common tiles divide. Taking in every padded tile would bury "
                 "the useful configs of such a shape."
@@ -109,25 +132,39 @@ def _extents(op: Kernel, values: Values) -> tuple[int, ...]:
     )
 
 
-def settings(op: Kernel, values: Values) -> dict[str, Setting]:
+def settings(op: Kernel, values: Values, spelling: Spelling) -> dict[str, Setting]:
     tiles = _extents(op, values)
-    return {"padding": tiles} if any(_partial(op, tiles)) else {}
+    return {spelling.key: tiles} if any(_partial(op, tiles)) else {}
 
 
 def _partial(op: Kernel, tiles: tuple[int, ...]) -> list[bool]:
-    return [tile > 0 and loop.size % tile != 0 for loop, tile in zip(op.loops, tiles, strict=True)]
+    return [
+        tile > 0 and (1 if loop.dynamic else loop.size) % tile != 0
+        for loop, tile in zip(op.loops, tiles, strict=True)
+    ]
 
 
-def read(reader: Reader) -> None:
-    op, given = reader.op, "padding" in reader.config.lowering
-    tiles = _extents(op, reader.values)
+def read(reader: MatrixReader, spelling: Spelling) -> None:
+    op, key = reader.op, spelling.key
+    given, tiles = key in reader.config.lowering, _extents(op, reader.values)
     partial = _partial(op, tiles)
     if any(partial) and not given:
         reader.put("padding", False, "lowering", "workgroup")
-    elif given and len(reader.integers("padding")) != len(op.loops):
-        reader.put("bad_padding_length", 1, "lowering", "padding")
+    elif given and len(reader.integers(key)) != len(op.loops):
+        reader.put("bad_padding_length", 1, "lowering", key)
     elif given:
-        for at, multiple, place in reader.entries("padding"):
+        for at, multiple, place in reader.entries(key):
             # Where the tile is whole already, any of its divisors adds nothing either.
             if multiple != tiles[at] and (partial[at] or multiple < 1 or tiles[at] % multiple):
                 reader.put(f"stray_padding_{op.names[at]}", True, *place)
+    if spelling.implicit and "padding_conv" in reader.config.lowering:
+        loops, listed = spelling.written.loops, reader.integers("padding_conv")
+        usual = [
+            tiles[at] if loop.parallel else tiles[-1] * (loop.role == "ic") for at, loop in enumerate(loops)
+        ]
+        if len(listed) != len(loops) or any(
+            each not in (0, own) for each, own in zip(listed, usual, strict=True)
+        ):
+            raise UnsupportedError(
+                f"padding_conv is modelled as IREE writes it, here {usual}, or with zeros in it"
+            )

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 import attrs
 import z3
 
-from ....solver.problem import Kind, Rule
+from ....solver.problem import Fact, Kind, Rule
 from ...buffers import Buffer
 from ...kernels.elements import bits
 from ...kernels.kernel import Operand
 from ..knobs import CONVERT, PROMOTE, THREADS
 from .copy_layout import VECTOR_BITS
 from .intrinsics import chosen, property_of_chosen
-from .memory import buffer
-from .tiling import Tiling, packed_role, ragged
+from .tiling import Tiling, buffer, packed_role, ragged
+
+# Whether a config has more subgroups than work, because IREE has cut one of its tiles down to its loop.
+IDLE_SUBGROUPS = Fact("idle_subgroups", False)
 
 
 def _staged(tiling: Tiling) -> z3.BoolRef:
@@ -48,15 +50,14 @@ def buffers(tiling: Tiling) -> list[Buffer]:
     # IREE sometimes does without this one for a small result. Counting it errs on the safe side.
     shared = z3.And(_one_whole_tile(tiling), z3.Not(promoted))
     found.append(attrs.evolve(buffer(tiling, "sums", op.out, z3.If(shared, 1, 0)), paddable=False))
-    if op.accumulates:
-        accumulator = buffer(tiling, "accumulator", op.out, z3.If(_staged(tiling), 1, 0))
-        role = packed_role(op, op.out.loops[-1])
-        if role in ("m", "n"):
-            # It has the intrinsic's shape, so each run of lanes is a row, with padding of its own.
-            columns = property_of_chosen("accumulator_rows" if role == "m" else "n")
-            accumulator = attrs.evolve(accumulator, shape=(tiling.result_elements / columns, columns))
-        found.append(accumulator)
-    return found
+    staged = z3.Or(_staged(tiling), IDLE_SUBGROUPS.variable)
+    accumulator = buffer(tiling, "accumulator", op.out, z3.If(staged, 1, 0))
+    role = packed_role(op, op.out.loops[-1])
+    if role in ("m", "n"):
+        # It has the intrinsic's shape, so each run of lanes is a row, with padding of its own.
+        columns = property_of_chosen("accumulator_rows" if role == "m" else "n")
+        accumulator = attrs.evolve(accumulator, shape=(tiling.result_elements / columns, columns))
+    return [*found, accumulator]
 
 
 def rules(tiling: Tiling) -> Iterator[Rule]:
@@ -73,7 +74,7 @@ def _row_store(tiling: Tiling, written: Operand) -> Rule:
     """A workgroup writes a single row where the outer loops have size 1, as in decoding one token."""
     *outer, last = (tiling.axes[at] for at in written.loops)
     one_row = z3.And([z3.Or(axis.size == 1, axis.extent == 1) for axis in outer])
-    varying = z3.And(last.extent < last.size, last.size % last.extent != 0)
+    varying = z3.And(last.extent < last.size, z3.Not(last.whole))
     loop = last.name.upper()
     return Rule(
         id="padded-store-row",

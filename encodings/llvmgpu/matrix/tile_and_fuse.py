@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from math import prod
 
 import attrs
 import z3
@@ -11,23 +12,27 @@ from ....solver.problem import Fact, Kind, Knob, Problem, Rule, Values
 from ....targets.target import Target
 from ...config import Config, Setting
 from ...kernels.kernel import Kernel
+from ...kernels.rewrites import as_implicit_matmul
 from ...launch import in_scope, positive
 from ...parts import Part, assemble, sized, spelling_rule, structure
-from ...pipeline import Encoding, Pipeline, Reading
-from ..knobs import CONVERT
+from ...pipeline import Encoding, Reading
+from ...schedule import Schedule
+from ..knobs import CONVERT, PROMOTE
+from ..memory import memory
+from ..reader import per_loop
 from . import direct_load, notation, padding, result, unrolling
 from .device import device_rules, pipeline_takes
 from .intrinsics import INTRINSICS
-from .memory import memory, operand_buffers
-from .notation import Reader, per_loop, spelling_rules
+from .notation import MatrixReader, spelling_rules
 from .prefetch import idle_threads
 from .tiling import (
     SMT_SOURCE,
     Axis,
     Tiling,
+    as_matmul,
     axes_of,
     knobs,
-    require_matmul,
+    operand_buffers,
     rules,
     whole_intrinsics,
 )
@@ -37,34 +42,48 @@ LARGEST_SUBGROUP_TILE = 64
 
 
 def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
-    require_matmul(op, NAME)
-    if all(loop.size == 1 for loop in op.loops if loop.parallel):
+    return _encode(as_matmul(op, NAME), targets, padding.Spelling(op))
+
+
+def encode_implicit(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
+    return _encode(as_matmul(as_implicit_matmul(op), NAME), targets, padding.Spelling(op, implicit=True))
+
+
+def _encode(op: Kernel, targets: tuple[Target, ...], spelling: padding.Spelling) -> Encoding:
+    if all(loop.extent == 1 for loop in op.loops if loop.parallel):
         # IREE then keeps the whole padded result in a shared buffer of its own.
         raise UnsupportedError(f"the result is a single element: a dot product is not modelled on {NAME}")
     direct = direct_load.applies(op, targets)
-    problem = _problem(structure(op), targets, direct)
+    problem, schedule = _problem(structure(op), targets, direct, spelling.implicit)
     return Encoding(
         problem=sized(problem, op),
+        schedule=schedule,
         kernel=op,
-        read=partial(_read, op, direct),
-        write=partial(_write, op),
+        read=partial(_read, op, direct, spelling),
+        write=partial(_write, op, spelling),
     )
 
 
 @lru_cache(maxsize=64)
-def _problem(op: Kernel, targets: tuple[Target, ...], direct: bool) -> Problem:
+def _problem(
+    op: Kernel, targets: tuple[Target, ...], direct: bool, implicit: bool
+) -> tuple[Problem, Schedule]:
     axes = axes_of(op, k_in_intrinsics=True)
     parallel = [axis for axis in axes if axis.parallel]
     shares = tuple(axis.in_elements(_subgroup_tile(axis).variable) for axis in parallel)
     counts = tuple(axis.extent / share for axis, share in zip(parallel, shares, strict=True))
     tiling = Tiling(op, axes, counts, shares)
     own = [_subgroup_tile(axis) for axis in parallel]
-    shared = spelling_rules(op) + _subgroup_spelling(op) + padding.rules(tiling)
-    shared += Part([*_tile_rules(tiling), *rules(tiling), *result.rules(tiling)])
+    shared = spelling_rules(op, NAME) + _subgroup_spelling(op) + padding.rules(tiling)
+    shared += Part(
+        [*_tile_rules(tiling), *rules(tiling), *result.rules(tiling)], facts=[result.IDLE_SUBGROUPS]
+    )
     shared += Part(unrolling.rules(tiling, pads=True, direct=direct))
     buffers = operand_buffers(tiling)
     if op.accumulates:
         own.append(CONVERT)
+    if implicit:
+        shared += Part([_promoted_image()])
     if direct:
         own += direct_load.KNOBS
         shared += Part(direct_load.rules(tiling))
@@ -74,7 +93,16 @@ def _problem(op: Kernel, targets: tuple[Target, ...], direct: bool) -> Problem:
         shared += Part(idle_threads(tiling, through_threads))
     buffers += result.buffers(tiling)
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
-    return assemble(op, knobs(tiling, own), targets, parts)
+    return assemble(op, knobs(tiling, own), targets, parts), tiling.schedule(gathers=int(implicit))
+
+
+def _promoted_image() -> Rule:
+    return Rule(
+        id="promotion-range",
+        kind=Kind.SCOPE,
+        formula=z3.And(PROMOTE["lhs"].variable, PROMOTE["rhs"].variable),
+        message="an implicit GEMM with an intrinsic is modelled only where lhs and rhs are both promoted",
+    )
 
 
 def _subgroup_tile(axis: Axis) -> Knob:
@@ -140,22 +168,28 @@ def _subgroup_spelling(op: Kernel) -> Part:
     return part
 
 
-def _read(op: Kernel, direct: bool, config: Config) -> Reading:
-    reader = Reader(op, config, ["subgroup", "padding"])
+def _read(op: Kernel, direct: bool, spelling: padding.Spelling, config: Config) -> Reading:
+    reader = MatrixReader(op, config, ["subgroup", *spelling.keys])
     reader.tiles(k_in_intrinsics=True)
     for at, tile, place in reader.entries("subgroup"):
         name = op.names[at]
         if op.loops[at].parallel:
             whole = max(1, int(reader.values[f"tile_{name}"]) // reader.native(at))
-            reader.put(f"subgroup_tile_{name}", tile or whole, *place)
+            # Where IREE has cut the workgroup's tile down to its loop, it cuts this one too.
+            cut = (
+                tile > whole
+                and reader.values[f"tile_{name}"] not in reader.integers("workgroup")[at : at + 1]
+            )
+            reader.put(f"subgroup_tile_{name}", whole if cut or not tile else tile, *place)
         elif tile:
             reader.put(f"subgroup_tile_{name}", tile, *place)
+    _note_idle_subgroups(reader)
     reader.surplus("subgroup", "extra_subgroup_tiles")
     if not any(reader.integers("subgroup")):
         reader.put(
             "subgroup_tiles_missing", 1, "lowering", *(["subgroup"] if "subgroup" in config.lowering else [])
         )
-    padding.read(reader)
+    padding.read(reader, spelling)
     if op.accumulates:
         reader.put(CONVERT.name, CONVERT.name in config.lowering, "lowering", CONVERT.name)
     if direct:
@@ -165,18 +199,30 @@ def _read(op: Kernel, direct: bool, config: Config) -> Reading:
     return reader.reading
 
 
-def _write(op: Kernel, values: Values) -> Config:
+def _note_idle_subgroups(reader: MatrixReader) -> None:
+    op, values = reader.op, reader.values
+    tiles, shares = (per_loop(op, values, knob, parallel=True) for knob in ("tile", "subgroup_tile"))
+    if any(
+        written > tile for written, tile in zip(reader.integers("workgroup"), tiles, strict=False) if tile
+    ):
+        busy = prod(
+            -(-tile // (share * reader.native(at)))
+            for at, (tile, share) in enumerate(zip(tiles, shares, strict=True))
+            if share
+        )
+        if busy * int(values["subgroup_size"]) < int(values["workgroup_x"]):
+            reader.put(result.IDLE_SUBGROUPS.name, True, "workgroup_size")
+
+
+def _write(op: Kernel, spelling: padding.Spelling, values: Values) -> Config:
     tiles = list(per_loop(op, values, "subgroup_tile", parallel=True))
     for at in op.positions("b"):
         # As IREE writes it: 0 where subgroups do not share out the batches.
         if tiles[at] == values[f"tile_{op.names[at]}"] and INTRINSICS[str(values["intrinsic"])].b == 1:
             tiles[at] = 0
-    own: dict[str, Setting] = {"subgroup": tuple(tiles), **padding.settings(op, values)}
+    own: dict[str, Setting] = {"subgroup": tuple(tiles), **padding.settings(op, values, spelling)}
     if values.get(CONVERT.name):
         own[CONVERT.name] = None
     if values.get("direct_load"):
         own["promotion_types"] = direct_load.promotion_types(values)
-    return notation.write(NAME, op, values, own)
-
-
-PIPELINE = Pipeline(name=NAME, backend="llvmgpu", apis=frozenset({"cuda", "hip"}), encode=encode)
+    return notation.write(NAME, op, values, own, implicit=spelling.implicit)

@@ -9,9 +9,13 @@ import z3
 
 from ....solver.errors import UnsupportedError
 from ....solver.problem import Kind, Knob, Rule
+from ...buffers import Buffer
+from ...dynamic import static_tiles
 from ...kernels.kernel import Kernel, Operand
+from ...kernels.rewrites import as_direct_matmul
 from ...launch import SUBGROUP_SIZE, in_scope, positive
 from ...parts import ceil_div, loop_knob, product, size
+from ...schedule import Schedule
 from ..knobs import BANK_PADDING, PREFETCH_STAGES, PROMOTE, THREADS
 from .intrinsics import INTRINSIC, property_of_chosen
 
@@ -22,25 +26,28 @@ MOST_SUBGROUPS = 32
 MOST_PREFETCH_STAGES = 3
 
 
-def require_matmul(op: Kernel, pipeline: str) -> None:
+def as_matmul(op: Kernel, pipeline: str) -> Kernel:
+    """The op as an intrinsic sees it."""
+    if op.family == "convolution":
+        if any(index[0][1] != 1 for index in as_direct_matmul(op).lhs.indices):
+            raise UnsupportedError("a convolution with a stride takes an intrinsic only as an implicit GEMM")
+        op = as_direct_matmul(op)
     if op.family != "matmul":
-        raise UnsupportedError(
-            f"a convolution is not modelled on {pipeline}: only matmuls with an intrinsic are"
-        )
+        raise UnsupportedError(f"{op.description} takes no matrix intrinsic")
     for role in "mnk":
         if not op.positions(role):
-            raise UnsupportedError(
-                f"the op has no {role.upper()} loop, so no matrix intrinsic applies; "
-                f"{pipeline} is modelled only for matmuls with an intrinsic"
-            )
+            raise UnsupportedError(f"the op has no {role.upper()} loop, so no matrix intrinsic applies")
     if any(inner.parallel and not outer.parallel for outer, inner in pairwise(op.loops)):
         raise UnsupportedError(f"{pipeline} is modelled only for ops whose reduction loops come last")
+    if op.companions:
+        raise UnsupportedError("an intrinsic is not modelled in a dispatch with a second reduction")
+    return op
 
 
 def packed_role(op: Kernel, at: int) -> str | None:
     """The side of the intrinsic that lies along this loop. IREE takes the last loop of each role."""
     role = op.loops[at].role
-    return role if at == op.positions(role)[-1] else None
+    return role if at == op.positions(role)[-1] and role in ("b", "m", "n", "k") else None
 
 
 @attrs.frozen(eq=False)
@@ -54,6 +61,9 @@ class Axis:
     native: z3.ArithRef | None  # the intrinsic's side, on the loops that it lies along
     extent: z3.ArithRef  # the elements that one workgroup, or one step of the reduction, covers
     in_intrinsics: bool  # whether its tile counts intrinsics, rather than elements
+    whole: z3.BoolRef  # whether each tile has the same, static size
+    at: int
+    batch: bool
 
     def in_elements(self, intrinsics: z3.ArithRef) -> z3.ArithRef:
         return intrinsics if self.native is None else intrinsics * self.native
@@ -61,7 +71,7 @@ class Axis:
 
 def ragged(axes: Sequence[Axis]) -> z3.BoolRef:
     """Whether one of these loops ends in a partial tile."""
-    return z3.Or([axis.size % axis.extent != 0 for axis in axes])
+    return z3.Not(z3.And([axis.whole for axis in axes]))
 
 
 def axes_of(op: Kernel, *, k_in_intrinsics: bool) -> tuple[Axis, ...]:
@@ -72,7 +82,20 @@ def axes_of(op: Kernel, *, k_in_intrinsics: bool) -> tuple[Axis, ...]:
         knob = loop_knob(op, at)
         in_intrinsics = role == "k" and k_in_intrinsics
         extent = knob.variable * native if in_intrinsics else knob.variable
-        axes.append(Axis(name, loop.parallel, knob, size(op, at), native, extent, in_intrinsics))
+        axes.append(
+            Axis(
+                name,
+                loop.parallel,
+                knob,
+                size(op, at),
+                native,
+                extent,
+                in_intrinsics,
+                static_tiles(op, at, extent),
+                at,
+                loop.role == "b",
+            )
+        )
     return tuple(axes)
 
 
@@ -101,16 +124,29 @@ class Tiling:
         return product(axis.extent for axis in self.parallel)
 
     @cached_property
-    def workgroups(self) -> z3.ArithRef:
-        return product(ceil_div(axis.size, axis.extent) for axis in self.parallel)
-
-    @cached_property
     def steps(self) -> z3.ArithRef:
         """The trips of the reduction loops."""
         return product(ceil_div(axis.size, axis.extent) for axis in self.reductions)
 
     def tile_of(self, operand: Operand) -> tuple[z3.ArithRef, ...]:
         return tuple(self.axes[loop].extent for loop in operand.loops)
+
+    def schedule(self, **traits: z3.ExprRef | int) -> Schedule:
+        return Schedule(
+            op=self.op,
+            tiles=[axis.extent for axis in self.axes],
+            shares=[*self.shares, *(axis.extent for axis in self.reductions)],
+            threads=THREADS.variable,
+            subgroup_size=SUBGROUP_SIZE.variable,
+            natives={side: property_of_chosen(side) for side in "bmnk"},
+            staged=[PROMOTE["lhs"].variable, PROMOTE["rhs"].variable],
+            row_padding=z3.If(BANK_PADDING.variable, 8, 0),
+            traits={
+                "staged_result": PROMOTE["result"].variable,
+                "stages": PREFETCH_STAGES.variable,
+                **traits,
+            },
+        )
 
 
 def knobs(tiling: Tiling, own: Sequence[Knob]) -> tuple[Knob, ...]:
@@ -128,7 +164,7 @@ def knobs(tiling: Tiling, own: Sequence[Knob]) -> tuple[Knob, ...]:
 
 
 def _usual_tile(axis: Axis) -> z3.ArithRef | int | None:
-    return 1 if axis.native is None else axis.native if axis.name.startswith("b") else None
+    return 1 if axis.native is None else axis.native if axis.batch else None
 
 
 def _largest_tile(axis: Axis) -> z3.ArithRef:
@@ -143,9 +179,15 @@ def _largest_tile(axis: Axis) -> z3.ArithRef:
 def rules(tiling: Tiling) -> Iterator[Rule]:
     for axis in tiling.axes:
         yield positive(axis.knob)
-        yield in_scope(axis.knob, 1, _largest_tile(axis))
+        window = tiling.op.loops[axis.at].role in ("fd", "fh", "fw")
+        yield in_scope(axis.knob, 1, 1 if window else _largest_tile(axis))
     yield positive(THREADS)
     yield in_scope(THREADS, 1, MOST_SUBGROUPS * 64)
+    yield from prefetch_rules()
+    yield _subgroups_fill_workgroup(tiling)
+
+
+def prefetch_rules() -> Iterator[Rule]:
     yield Rule(
         id="prefetch-stages",
         kind=Kind.CONTRACT,
@@ -157,7 +199,6 @@ def rules(tiling: Tiling) -> Iterator[Rule]:
         source="IREE's #iree_gpu.pipeline_options",
     )
     yield attrs.evolve(in_scope(PREFETCH_STAGES, 0, MOST_PREFETCH_STAGES), follows=("prefetch-stages",))
-    yield _subgroups_fill_workgroup(tiling)
 
 
 def whole_intrinsics(axis: Axis) -> Rule:
@@ -203,3 +244,14 @@ def _subgroups_fill_workgroup(tiling: Tiling) -> Rule:
         source=f"{SMT_SOURCE}; wrong results on an H100 with IREE 3.14",
         follows=("positive-size", "tile-holds-intrinsics", "subgroups-divide-tile", "intrinsic-types"),
     )
+
+
+def buffer(tiling: Tiling, name: str, operand: Operand, count: z3.ArithRef) -> Buffer:
+    return Buffer(name, operand, tiling.tile_of(operand), count)
+
+
+def operand_buffers(tiling: Tiling) -> list[Buffer]:
+    return [
+        buffer(tiling, name, operand, z3.If(PROMOTE[name].variable, 1, 0))
+        for name, operand in (("lhs", tiling.op.lhs), ("rhs", tiling.op.rhs))
+    ]

@@ -12,21 +12,26 @@ from ...config import Config
 from ...kernels.kernel import Kernel
 from ...launch import in_scope, positive
 from ...parts import Part, assemble, sized, spelling_rule, structure
-from ...pipeline import Encoding, Pipeline, Reading
+from ...pipeline import Encoding, Reading
+from ...schedule import Schedule
+from ...tiles import divides_loop
 from ..knobs import PROMOTE
+from ..memory import memory
+from ..reader import integers, per_loop
 from . import notation, unrolling
 from .copy_layout import copy_layout
 from .device import device_rules, pipeline_takes
-from .memory import buffer, memory, operand_buffers
-from .notation import Reader, integers, per_loop, spelling_rules
+from .notation import MatrixReader, spelling_rules
 from .tiling import (
     MOST_SUBGROUPS,
     SMT_SOURCE,
     Axis,
     Tiling,
+    as_matmul,
     axes_of,
+    buffer,
     knobs,
-    require_matmul,
+    operand_buffers,
     rules,
     whole_intrinsics,
 )
@@ -37,10 +42,11 @@ SOURCE = "distributeTilingSizes in IREE's LLVMGPUConfigureTensorLayouts.cpp"
 
 
 def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
-    require_matmul(op, NAME)
-    problem = _problem(structure(op), targets)
+    op = as_matmul(op, NAME)
+    problem, schedule = _problem(structure(op), targets)
     return Encoding(
         problem=sized(problem, op),
+        schedule=schedule,
         kernel=op,
         read=partial(_read, op),
         write=partial(_write, op),
@@ -48,20 +54,20 @@ def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
 
 
 @lru_cache(maxsize=64)
-def _problem(op: Kernel, targets: tuple[Target, ...]) -> Problem:
+def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule]:
     axes = axes_of(op, k_in_intrinsics=False)
     parallel = [axis for axis in axes if axis.parallel]
     counts = list(map(_subgroups, parallel))
     shares = tuple(axis.extent / count.variable for axis, count in zip(parallel, counts, strict=True))
     tiling = Tiling(op, axes, tuple(count.variable for count in counts), shares)
-    shared = spelling_rules(op) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling)])
+    shared = spelling_rules(op, NAME) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling)])
     # A promoted result goes through shared memory on the way in, if there is one to read. On the way out,
     # after a reduction loop, it goes through the loop's own buffer, which is seldom in shared memory.
     copies = int(op.accumulates) + z3.If(z3.Or(tiling.steps == 1, op.accumulates and bool(op.epilogue)), 1, 0)
     result = buffer(tiling, "result", op.out, z3.If(PROMOTE["result"].variable, copies, 0))
     buffers = [*operand_buffers(tiling), result]
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
-    return assemble(op, knobs(tiling, counts), targets, parts)
+    return assemble(op, knobs(tiling, counts), targets, parts), tiling.schedule(distributes_vectors=1)
 
 
 def _subgroups(axis: Axis) -> Knob:
@@ -72,17 +78,28 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
     op = tiling.op
     yield pipeline_takes(NAME, lambda intrinsic: intrinsic.family != "VDMFMA", instead="TileAndFuse")
     for axis in tiling.axes:
-        yield _divides_loop(axis)
+        yield divides_loop(op, axis.at)
         if axis.native is not None:
             yield whole_intrinsics(axis)
     for axis, count in zip(tiling.parallel, tiling.subgroups, strict=True):
         yield positive(_subgroups(axis))
         yield in_scope(_subgroups(axis), 1, MOST_SUBGROUPS)
         yield _subgroups_divide_tile(axis, count)
+    for side, operand in zip(("lhs", "rhs"), op.operands, strict=True):
+        if op.sources(operand) != (operand,):
+            yield Rule(
+                id="promotion-range",
+                kind=Kind.SCOPE,
+                formula=z3.Not(PROMOTE[side].variable),
+                message=(
+                    f"{NAME} would stage the inputs of the {side}'s producer, which is not modelled: use "
+                    "TileAndFuse"
+                ),
+            )
     yield from unrolling.rules(tiling, pads=False)
     yield _result_barrier(tiling)
     for name, operand in (("lhs", op.lhs), ("rhs", op.rhs), ("result", op.out)):
-        yield copy_layout(tiling, name, operand, PROMOTE[name].variable)
+        yield copy_layout(op, [axis.extent for axis in tiling.axes], name, operand, PROMOTE[name].variable)
 
 
 def _result_barrier(tiling: Tiling) -> Rule:
@@ -99,22 +116,6 @@ def _result_barrier(tiling: Tiling) -> Rule:
             "buffer is the output itself, so that LLVM drops the copy."
         ),
         source="IREE 3.14: promoteResult in GPUPromoteMatmulOperands.cpp; wrong results on CUDA",
-        follows=("positive-size",),
-    )
-
-
-def _divides_loop(axis: Axis) -> Rule:
-    loop = axis.name.upper()
-    return Rule(
-        id="tile-divides-loop",
-        kind=Kind.CONTRACT,
-        formula=axis.size % axis.extent == 0,
-        message=(
-            f"{loop} = {{{loop}:,}} is not a multiple of {axis.knob} = {{{axis.knob}:,}}; "
-            "only TileAndFuse pads"
-        ),
-        reason="Layouts need tiles of one static shape. A last, partial tile makes the shape dynamic.",
-        source=SMT_SOURCE,
         follows=("positive-size",),
     )
 
@@ -192,7 +193,7 @@ def _basis_rules(op: Kernel) -> Part:
 
 
 def _read(op: Kernel, config: Config) -> Reading:
-    reader = Reader(op, config, [BASIS])
+    reader = MatrixReader(op, config, [BASIS])
     reader.refuse_promotion_types(f"on {NAME}")
     reader.tiles(k_in_intrinsics=False)
     basis = config.lowering.get(BASIS, ())
@@ -222,6 +223,3 @@ def _read(op: Kernel, config: Config) -> Reading:
 def _write(op: Kernel, values: Values) -> Config:
     counts = per_loop(op, values, "subgroups", parallel=True, otherwise=1)
     return notation.write(NAME, op, values, {BASIS: (counts, tuple(range(len(counts))))})
-
-
-PIPELINE = Pipeline(name=NAME, backend="llvmgpu", apis=frozenset({"cuda", "hip"}), encode=encode)

@@ -21,6 +21,8 @@ from ...parts import Part
 ARITHMETIC = {
     "f32": None,
     "i32": None,
+    "i4": None,  # IREE packs them into words
+    "i1": "Int8",  # and keeps these in bytes
     "f16": "Float16",
     "f64": "Float64",
     "i8": "Int8",
@@ -30,7 +32,7 @@ ARITHMETIC = {
     "f8E4M3FN": "Float8EXT",
     "f8E5M2": "Float8EXT",
 }
-STORAGE = {8: "StorageBuffer8BitAccess", 16: "StorageBuffer16BitAccess"}
+STORAGE = {1: "StorageBuffer8BitAccess", 8: "StorageBuffer8BitAccess", 16: "StorageBuffer16BitAccess"}
 # IREE's table gives these to no device, so nothing is known of the kernels that use them.
 UNTRIED = frozenset({"BFloat16TypeKHR", "Float8EXT"})
 
@@ -48,7 +50,7 @@ class Need:
     hint: str = ""
 
 
-def needs(elements: Iterable[str], *, cooperative: bool) -> Iterator[Need]:
+def needs(elements: Iterable[str], *, cooperative: bool, subgroups: bool = False) -> Iterator[Need]:
     """What a kernel needs whose buffers hold these element types."""
     for element in elements:
         if element not in ARITHMETIC:
@@ -57,25 +59,30 @@ def needs(elements: Iterable[str], *, cooperative: bool) -> Iterator[Need]:
             yield Need(element, (arithmetic,), EMULATED if element == "bf16" else "")
         if storage := STORAGE.get(bits(element)):
             yield Need(f"a buffer of {element}", (storage,))
+    if subgroups:
+        yield Need("a sum over a subgroup", ("GroupNonUniformArithmetic",))
+        yield Need("a shuffle within a subgroup", ("GroupNonUniformShuffle",))
     if cooperative:
         yield Need("a cooperative matrix", ("CooperativeMatrixKHR", "CooperativeMatrixNV"))
 
 
-def availability(op: Kernel, target: Target, *, cooperative: bool) -> Part:
+def availability(op: Kernel, target: Target, *, cooperative: bool, subgroups: bool = False) -> Part:
     """The rules on what the op's kernel asks of the target. CUDA and HIP have none."""
     if target.spirv_version is None:
         return Part()
     # Signedness belongs to the ops; it needs nothing of a device.
     elements = [operand.element.lstrip("su") for operand in op.tensors]
     dot_product = op.family == "matmul" and elements[:2] == ["i8", "i8"] and not cooperative
-    return _availability(target, tuple(dict.fromkeys(elements)), cooperative, dot_product)
+    return _availability(target, tuple(dict.fromkeys(elements)), cooperative, dot_product, subgroups)
 
 
 @lru_cache(maxsize=256)
-def _availability(target: Target, elements: tuple[str, ...], cooperative: bool, dot_product: bool) -> Part:
+def _availability(
+    target: Target, elements: tuple[str, ...], cooperative: bool, dot_product: bool, subgroups: bool
+) -> Part:
     device = _Device(target)
     rules = [device.storage_buffers()]
-    for need in needs(elements, cooperative=cooperative):
+    for need in needs(elements, cooperative=cooperative, subgroups=subgroups):
         if target.capabilities & UNTRIED.intersection(need.capabilities):
             raise UnsupportedError(f"SPIR-V kernels with native {need.user} are not modelled")
         rules += device.meets(need)

@@ -8,7 +8,7 @@ from ....solver.problem import Kind, Rule
 from ....targets.target import Target
 from ...kernels.elements import bits
 from ...kernels.kernel import Kernel, Operand
-from ...parts import Part, ceil_div, product, size
+from ...parts import Part, actual_size, ceil_div, product
 
 LARGEST_BINDING = 2**32 - 1  # maxStorageBufferRange is a uint32_t
 SOURCE = "The Vulkan specification, maxStorageBufferRange"
@@ -62,5 +62,7 @@ def binding_rules(op: Kernel, target: Target) -> Part:
 
 
 def _bytes(op: Kernel, operand: Operand) -> z3.ArithRef:
-    extents = (1 + z3.Sum([(size(op, at) - 1) * step for at, step in index]) for index in operand.indices)
+    extents = (
+        1 + z3.Sum([(actual_size(op, at) - 1) * step for at, step in index]) for index in operand.indices
+    )
     return ceil_div(product(extents) * bits(operand.element), 8)

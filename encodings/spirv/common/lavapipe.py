@@ -7,9 +7,8 @@ import z3
 from ....solver.problem import Kind, Rule
 from ....targets.target import Target
 from ...kernels.kernel import Kernel, Operand
-from ...parts import Part, ceil_div, product, size, tile
+from ...parts import Part, actual_size, ceil_div, product, reduction_loops, tile
 from .vectors import Steps
-from .workgroups import reduction_loops
 
 MOST_PASSES = 65535
 MOST_ACCESSES = 768
@@ -21,7 +20,7 @@ def drives(target: Target) -> bool:
 
 
 def reduction_trips(op: Kernel) -> list[z3.ArithRef]:
-    return [ceil_div(size(op, at), tile(op, at)) for at in reduction_loops(op)]
+    return [ceil_div(actual_size(op, at), tile(op, at)) for at in reduction_loops(op)]
 
 
 def passes(trips: Sequence[z3.ArithRef], body: z3.ArithRef | int = 0) -> z3.ArithRef:
@@ -34,12 +33,8 @@ def passes(trips: Sequence[z3.ArithRef], body: z3.ArithRef | int = 0) -> z3.Arit
     return body
 
 
-def rules(op: Kernel, steps: Steps, *, loop_passes: z3.ArithRef, step_accesses: z3.ArithRef) -> Part:
-    """`step_accesses` counts the elements that the unrolled code of the reduction loads and stores."""
-    epilogue = op.epilogue
-    outside: list[Operand] = [op.out] * (1 + op.accumulates) + list(epilogue.inputs if epilogue else ())
-    accesses = step_accesses + z3.Sum([product(steps[at] for at in operand.loops) for operand in outside])
-    loop_limit = Rule(
+def loop_limit(loop_passes: z3.ArithRef) -> Part:
+    rule = Rule(
         id="lavapipe-loops",
         kind=Kind.DEVICE,
         formula=loop_passes <= MOST_PASSES,
@@ -52,6 +47,14 @@ def rules(op: Kernel, steps: Steps, *, loop_passes: z3.ArithRef, step_accesses: 
         source="Mesa 22.3, where a matmul of 65,535 steps is right and one of 65,536 is wrong",
         follows=("positive-size",),
     )
+    return Part([rule])
+
+
+def rules(op: Kernel, steps: Steps, *, loop_passes: z3.ArithRef, step_accesses: z3.ArithRef) -> Part:
+    """`step_accesses` counts the elements that the unrolled code of the reduction loads and stores."""
+    epilogue = op.epilogue
+    outside: list[Operand] = [op.out] * (1 + op.accumulates) + list(epilogue.inputs if epilogue else ())
+    accesses = step_accesses + z3.Sum([product(steps[at] for at in operand.loops) for operand in outside])
     code_size = Rule(
         id="lavapipe-unrolling",
         kind=Kind.COMPILER,
@@ -65,4 +68,4 @@ def rules(op: Kernel, steps: Steps, *, loop_passes: z3.ArithRef, step_accesses: 
         source="Mesa 22.3 with LLVM 15, on IREE 3.14's modules",
         follows=("positive-size", "unrolled-accumulators", "unrolled-step"),
     )
-    return Part((loop_limit, code_size))
+    return loop_limit(loop_passes) + Part([code_size])

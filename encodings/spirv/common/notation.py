@@ -7,11 +7,12 @@ import attrs
 
 from ....solver.errors import UnsupportedError
 from ....solver.problem import Fact, Values
-from ...config import Config, Place, Setting
+from ...config import Config, Place
 from ...kernels.kernel import Kernel
 from ...launch import WORKGROUP
-from ...parts import Part, loop_sizes, spelling_rule
+from ...parts import LONG, Part, spelling_rule
 from ...pipeline import Reading
+from ...tiles import integer, tile_sizes
 
 VERIFIERS = "IREE's Codegen/SPIRV/Verifiers.cpp"
 PIPELINING = {"pipeline_depth": 0, "store_stage": 1}  # with IREE's defaults
@@ -60,7 +61,7 @@ class Notation:
             "workgroup_rank": (("workgroup_size",),),
             "subgroup_size": (("subgroup_size",),),
         }
-        sizes = list(loop_sizes(self.op).values())
+        sizes = [LONG if loop.dynamic else loop.size for loop in self.op.loops]
         enclosing = list(sizes)  # what a tile of 0 stands for: the whole of the tile around it
         for depth, (purpose, level) in enumerate(self.levels.items()):
             row = written[depth] if depth < len(written) else ()
@@ -69,7 +70,12 @@ class Notation:
                 cell, size = level[at] if at < len(level) else 0, row[at] if at < len(row) else 0
                 place = (*TILE_SIZES, depth, at) if at < len(row) else (*TILE_SIZES, depth)
                 if isinstance(cell, str):
-                    if at < len(sizes) and self.op.loops[at].role == "k" and purpose != "native":
+                    loop = self.op.loops[at]
+                    if loop.dynamic and not size and enclosing[at] == LONG and purpose != "native":
+                        raise UnsupportedError(
+                            f"{self.op.names[at].upper()} is dynamic, and is modelled only with a tile"
+                        )
+                    if loop.role in ("k", "r") and purpose != "native":
                         size = min(size, sizes[at])  # IREE cuts a step down to its loop
                     values[cell] = enclosing[at] = size or (0 if purpose == "native" else enclosing[at])
                     places[cell] = (place,) if depth < len(written) else (TILE_SIZES,)
@@ -145,34 +151,11 @@ class Notation:
         return part
 
 
-def tile_sizes(config: Config) -> list[tuple[int, ...]]:
-    """The config's levels, as written."""
-    for key in config.lowering:
-        if key != "tile_sizes":
-            raise UnsupportedError(f"the lowering_config setting {key} is not modelled for {config.pipeline}")
-
-    def items(setting: Setting) -> tuple[Setting, ...]:
-        if not isinstance(setting, tuple):
-            raise UnsupportedError("tile_sizes is modelled only as lists of plain integers")
-        return setting
-
-    return [
-        tuple(_integer("a tile size", size) for size in items(level))
-        for level in items(config.lowering.get("tile_sizes", ()))
-    ]
-
-
 def _options(config: Config) -> dict[str, int]:
     for key in config.options:
         if key not in PIPELINING:
             raise UnsupportedError(f"the translation_info option {key} is not modelled for {config.pipeline}")
-    return {key: _integer(key, value) for key, value in config.options.items()}
-
-
-def _integer(what: str, setting: Setting) -> int:
-    if isinstance(setting, bool) or not isinstance(setting, int):
-        raise UnsupportedError(f"{what} is modelled only as a plain integer")
-    return setting
+    return {key: integer(key, value) for key, value in config.options.items()}
 
 
 def _strays(purpose: str) -> str:

@@ -31,22 +31,40 @@ def _bytes(buffer: Buffer) -> _Bytes:
 
 
 def shared_memory(
-    op: Kernel, target: Target, buffers: Sequence[Buffer], *, transient: Sequence[Buffer] = ()
+    op: Kernel,
+    target: Target,
+    buffers: Sequence[Buffer],
+    *,
+    transient: Sequence[Buffer] = (),
+    padded: bool = True,
+    aligned: z3.BoolRef | bool = True,
 ) -> Part:
-    """`transient` buffers still exist when IREE decides on padding, and are optimized away later."""
+    """`transient` buffers still exist when IREE decides on padding, and are optimized away later.
+
+    A buffer for a partial tile is not `aligned`.
+    """
+    if not buffers:
+        return Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     sizes = [_bytes(buffer) for buffer in buffers]
     # GPUReduceBankConflicts.cpp pads all buffers or none, and judges by the limit in IREE's own table.
     judged = [*sizes, *(_bytes(buffer) for buffer in transient)]
     pads = z3.Sum([size.aligned + size.padding for size in judged]) <= target.iree_shared_memory_bytes
+    pads = pads if padded else z3.BoolVal(False)
     shows: dict[str, z3.ExprRef] = {}
     for buffer, size in zip(buffers, sizes, strict=True):
         shows[f"{buffer.name} copies"] = buffer.count
-        shows[f"{buffer.name} bytes"] = z3.If(pads, size.data + size.padding, size.aligned)
+        shows[f"{buffer.name} bytes"] = z3.If(
+            pads,
+            size.data + size.padding,
+            size.aligned if aligned is True else z3.If(aligned, size.aligned, size.data),
+        )
     used = z3.Sum([shows[f"{buffer.name} bytes"] for buffer in buffers])
 
     def line(buffer: Buffer, v: Mapping[str, Any]) -> str:
         width = buffer.element_bytes
-        factors = [f"{v[f'tile_{op.names[at]}']:,}" for at in buffer.operand.loops]
+        factors = [
+            f"{v.get(f'tile_{op.names[at]}', v[op.names[at].upper()]):,}" for at in buffer.operand.loops
+        ]
         if v["pads"]:
             factors[-1] = f"({factors[-1]} + {ROW_PADDING_BYTES // width} padding)"
         if (copies := v[f"{buffer.name} copies"]) > 1:

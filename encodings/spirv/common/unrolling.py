@@ -8,9 +8,8 @@ from ....solver.problem import Kind, Rule
 from ....targets.target import Target
 from ...kernels.elements import bits, is_float
 from ...kernels.kernel import Kernel, Operand
-from ...parts import Part, product
+from ...parts import Part, parallel_loops, product, reduction_loops
 from .vectors import Steps, memory_vector
-from .workgroups import parallel_loops, reduction_loops
 
 MOST_ACCUMULATORS = 256
 MOST_OPERATIONS = 4096
@@ -28,7 +27,7 @@ def in_vectors(op: Kernel, steps: Steps) -> z3.ArithRef:
 
 
 def step_loads(op: Kernel, steps: Steps) -> z3.ArithRef:
-    return z3.Sum([product(steps[at] for at in operand.loops) for operand in (op.lhs, op.rhs)])
+    return z3.Sum([product(steps[at] for at in operand.loops) for operand in op.operands] or [product([0])])
 
 
 def accumulator_rule(count: z3.ArithRef, owner: str, unit: str, most: int = MOST_ACCUMULATORS) -> Part:
@@ -96,7 +95,7 @@ def spill_rules(
         width = max(32 if lanes is None else 8, bits(operand.element))
         return product(steps[at] for at in loops) * (width // 8)
 
-    live = z3.Sum([held(operand, operand.loops) for operand in (op.lhs, op.rhs, op.out)])
+    live = z3.Sum([held(operand, operand.loops) for operand in (*op.operands, op.out)])
     rules = [_spill("operands and sums", live if lanes is None else live / lanes, NVIDIA_LIVE_BYTES, given)]
     if lanes is None:
         # The refusals fit the driver's keeping every product at once: where it may reorder the sums, as

@@ -45,7 +45,10 @@ def is_wide(operand: Operand, steps: Steps) -> z3.BoolRef:
 
 def _buffers(op: Kernel) -> dict[str, Operand]:
     """Each buffer of the kernel that has a row to vectorize, under the name that messages give it."""
-    named = {"lhs": op.lhs, "rhs": op.rhs, "the result": op.out}
+    names = ("lhs", "rhs") if op.contractions else [f"input {at + 1}" for at in range(len(op.operands))]
+    named = {**dict(zip(names, op.operands, strict=False)), "the result": op.out}
+    for at, source in enumerate(each for producer in op.producers for each in producer.inputs):
+        named[f"input {at + 1} of the fused producer"] = source
     if epilogue := op.epilogue:
         named |= {f"input {at + 1} of the epilogue": operand for at, operand in enumerate(epilogue.inputs)}
         named |= {"the sum": op.out, "the result": epilogue.result}
@@ -122,7 +125,11 @@ def is_plain_matmul(op: Kernel) -> z3.BoolRef:
 
 def integer_rules(op: Kernel, target: Target, steps: Steps, wide: Wide, *, plain: z3.BoolRef) -> Part:
     """`plain` says whether a step contracts over M, N and K alone, and so can become dot products."""
-    quantized = (op.lhs.element, op.rhs.element, op.out.element) == ("i8", "i8", "i32")
+    quantized = bool(op.contractions) and [each.element for each in (*op.operands, op.out)] == [
+        "i8",
+        "i8",
+        "i32",
+    ]
     if not quantized or "DotProduct" not in target.capabilities:
         return _sign_rules(op, steps, wide, dot_products=z3.BoolVal(False))
     signs = _sign_rules(op, steps, wide, dot_products=plain)
@@ -154,10 +161,12 @@ def _sign_rules(op: Kernel, steps: Steps, wide: Wide, *, dot_products: z3.BoolRe
     def extended(operand: Operand) -> z3.BoolRef | None:
         if operand.element not in ("i8", "i16"):
             return None
-        if operand in (op.lhs, op.rhs):
+        if op.contractions and operand in op.operands:
             return z3.Not(dot_products) if bits(operand.element) < bits(op.out.element) else None
         # The sums count too: a loop carries wide vectors as 32-bit words.
-        widened = epilogue and operand in (op.out, *epilogue.inputs) and "arith.extsi" in epilogue.body
+        readers = [(op.body, op.operands), *((each.body, each.inputs) for each in op.producers)]
+        readers += [(epilogue.body, (op.out, *epilogue.inputs))] if epilogue else []
+        widened = any("arith.extsi" in body and operand in inputs for body, inputs in readers)
         return z3.BoolVal(True) if widened else None
 
     return Part(
@@ -183,4 +192,16 @@ def _sign_rules(op: Kernel, steps: Steps, wide: Wide, *, dot_products: z3.BoolRe
             for name, operand in _buffers(op).items()
             if (condition := extended(operand)) is not None
         )
+    )
+
+
+def packed_rule(formula: z3.BoolRef, cause: str, remedy: str) -> Rule:
+    return Rule(
+        id="packed-i4",
+        kind=Kind.COMPILER,
+        formula=formula,
+        message=f"{cause} of the 4-bit operand, which IREE 3.14 fails to unpack: use {remedy}",
+        reason="The cast from a word to 4-bit elements is legalized only for some lengths of vector.",
+        source="IREE 3.14, compiled for rdna3@vulkan; the pass does not depend on the target",
+        follows=("positive-size",),
     )

@@ -1,7 +1,8 @@
 """What the three SPIR-V pipelines have in common: a tile per loop, and a workgroup that computes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import attrs
 import z3
@@ -10,61 +11,67 @@ from ....solver.errors import UnsupportedError
 from ....solver.problem import Kind, Knob, Problem, Rule
 from ....targets.target import Target
 from ... import launch
+from ...config import Config
+from ...dynamic import not_a_multiple, whole_tiles
 from ...kernels.kernel import Kernel
 from ...launch import WORKGROUP
 from ...parts import (
     Part,
-    ceil_div,
     loop_knob,
+    parallel_loops,
     power_of_two,
     product,
+    reduction_loops,
     size,
     sized,
     structure,
     tile,
 )
+from ...pipeline import Encoding, Reading
+from ...schedule import Schedule
 from .buffers import binding_rules
 from .notation import VERIFIERS, Level, Notation
 
-APIS = frozenset({"vulkan", "metal"})
 PUBLISHED = "IREE's published constraints on SPIR-V lowering configs, and its Codegen/SPIRV/Verifiers.cpp"
 LARGEST_AXIS = 1024  # the most that any device in IREE's table allows
 DEEPEST_PIPELINE = 3
 PIPELINE_DEPTH, STORE_STAGE = Knob("pipeline_depth", default=1), Knob("store_stage", default=1)
 
-Builder = Callable[[Notation, tuple[Target, ...]], Problem]
+Builder = Callable[[Notation, tuple[Target, ...]], tuple[Problem, Schedule]]
 
 
-def for_any_size(build: Builder) -> Builder:
+def for_any_size(
+    build: Builder,
+) -> Callable[[Notation, tuple[Target, ...], Callable[[Config], Reading]], Encoding]:
     """Build once for all ops that differ only in their loop sizes, which the rules know as facts."""
     cached = lru_cache(maxsize=128)(build)
 
-    def problem(notation: Notation, targets: tuple[Target, ...]) -> Problem:
+    def encoding(
+        notation: Notation, targets: tuple[Target, ...], read: Callable[[Config], Reading]
+    ) -> Encoding:
         op = notation.op
-        if op.out.loops != tuple(range(len(parallel_loops(op)))) or not op.out.loops:
+        summed = [at for at in reduction_loops(op) if at < len(parallel_loops(op))]
+        if summed or not op.out.loops or (op.contractions and op.out.loops != parallel_loops(op)):
             raise UnsupportedError(
                 f"{notation.pipeline} is modelled for loops in IREE's own order: "
                 "the result's dimensions first, then the reductions"
             )
-        return sized(cached(attrs.evolve(notation, op=structure(op)), targets), op)
+        if op.companions or op.on_buffers or op.family in ("attention", "scatter"):
+            raise UnsupportedError(f"{notation.pipeline} is not modelled for {op.description} of this kind")
+        problem, schedule = cached(attrs.evolve(notation, op=structure(op)), targets)
+        return Encoding(
+            problem=sized(problem, op), schedule=schedule, kernel=op, read=read, write=notation.write
+        )
 
-    return problem
+    return encoding
 
 
 def require_matmul(op: Kernel, pipeline: str) -> None:
     """IREE's isMatmulOrBatchMatmul, which the two matmul pipelines are built around."""
     if op.family != "matmul":
-        raise UnsupportedError(f"{pipeline} is for matmuls; a convolution takes BaseVectorize")
+        raise UnsupportedError(f"{pipeline} is for matmuls, and this is {op.description}")
     if not all(map(op.positions, "mnk")) or len(parallel_loops(op)) > len(WORKGROUP):
         raise UnsupportedError(f"{pipeline} is modelled for an M, an N and at most one more parallel loop")
-
-
-def parallel_loops(op: Kernel) -> tuple[int, ...]:
-    return tuple(at for at, loop in enumerate(op.loops) if loop.parallel)
-
-
-def reduction_loops(op: Kernel) -> tuple[int, ...]:
-    return tuple(at for at, loop in enumerate(op.loops) if not loop.parallel)
 
 
 def workgroup_size() -> tuple[z3.ArithRef, ...]:
@@ -87,7 +94,7 @@ def tile_knobs(op: Kernel) -> list[Knob]:
     """IREE tiles the batch, the filter window and all but the innermost M, N or K loop by 1."""
     return [
         loop_knob(op, at).usually(
-            1 if loop.role in ("b", "fh", "fw") or at != op.positions(loop.role)[-1] else None,
+            1 if loop.role in ("b", "g", "fd", "fh", "fw") or at != op.positions(loop.role)[-1] else None,
         )
         for at, loop in enumerate(op.loops)
     ]
@@ -112,14 +119,15 @@ def tile_rules(op: Kernel) -> Part:
     part = Part()
     for at, (name, loop) in enumerate(zip(op.names, op.loops, strict=True)):
         part += bounded(loop_knob(op, at), size(op, at), "tile-divides", "filter-tile")
-        if loop.role in ("fh", "fw", "ic"):
+        if loop.role in ("fd", "fh", "fw", "ic"):
             continue
-        whole = name.upper()
+        uneven, shows = not_a_multiple(op, at, tile(op, at))
         rule = Rule(
             id="tile-divides",
             kind=Kind.CONTRACT,
-            formula=size(op, at) % tile(op, at) == 0,
-            message=f"{whole} = {{{whole}:,}} is not a multiple of tile_{name} = {{tile_{name}:,}}",
+            formula=whole_tiles(op, at, tile(op, at)),
+            shows=shows,
+            message=f"{uneven} tile_{name} = {{tile_{name}:,}}",
             reason="These pipelines neither pad nor mask a partial tile.",
             source=PUBLISHED,
             follows=("positive-size",),
@@ -175,11 +183,9 @@ def device_rules(notation: Notation, target: Target, subgroup: launch.Subgroup) 
         source=PUBLISHED,
         follows=("positive-size", "subgroup-size-offered", "workgroup-rank"),
     )
-    # ReconcileTranslationInfo.cpp lays all workgroups out along x, and does not clamp a static count.
-    workgroups = product(ceil_div(size(op, at), tile(op, at)) for at in parallel_loops(op))
     return (
         launch.workgroup_limits(target, workgroup_size())
-        + launch.workgroup_counts(target, [workgroups])
+        + launch.grid(op, target, [tile(op, at) for at in range(len(op.loops))], WORKGROUP[0].variable)
         + subgroup.part
         + Part((whole_subgroups,))
         + binding_rules(op, target)
@@ -250,3 +256,49 @@ def pipelining_rules() -> Part:
 def has_reduction_loop(op: Kernel) -> z3.BoolRef:
     """Whether tiling leaves a loop over K, which is what gets pipelined."""
     return z3.Or([tile(op, at) < size(op, at) for at in reduction_loops(op)])
+
+
+def schedule(
+    op: Kernel, targets: Sequence[Target], steps: Mapping[int, z3.ArithRef], **rest: Any
+) -> Schedule:
+    """`steps` has each loop's share."""
+    return Schedule(
+        op=op,
+        tiles=[tile(op, at) for at in range(len(op.loops))],
+        shares=[steps[at] for at in range(len(op.loops))],
+        threads=product(workgroup_size()),
+        subgroup_size=launch.subgroup(targets[0], targets).size,
+        **rest,
+    )
+
+
+def static_tile_rules(op: Kernel) -> Part:
+    return Part(
+        Rule(
+            id="promotion-range",
+            kind=Kind.SCOPE,
+            formula=tile(op, at) == 1,
+            message=(
+                f"{op.names[at].upper()} is dynamic, and this pipeline is modelled only with a tile of 1 "
+                "there"
+            ),
+            follows=("positive-size", "cooperative-op"),
+        )
+        for at, loop in enumerate(op.loops)
+        if loop.dynamic
+    )
+
+
+def producer_barrier(op: Kernel) -> Part:
+    """For the pipelines on which a fused producer hands its result over in shared memory."""
+    rule = Rule(
+        id="missing-barrier",
+        kind=Kind.COMPILER,
+        formula=False,
+        message=(
+            "IREE 3.14 lets the fused producer race with the threads that read its result from shared "
+            "memory, "
+            "whatever the tiles: use SubgroupReduce"
+        ),
+    )
+    return Part([rule] * bool(op.producers and reduction_loops(op)))

@@ -1,5 +1,6 @@
 """The entries of one function: one for a dispatch, else one for each op that has or can take a config."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -118,7 +119,12 @@ class Function:
             raise UnsupportedError("it has a lowering_config, but its function has no translation_info")
         if sites and not own:
             raise UnsupportedError("its dispatch has a config, but the op has no lowering_config of its own")
-        if len({self._text(site) for site in sites if site.key != "translation_info"}) > 1:
+        texts = {self._text(site) for site in sites if site.key != "translation_info"}
+        if "lowering_config" in own:
+            # Under SubgroupReduce, IREE gives the fused ops a copy without the workgroup's tiles.
+            main = self._text(Site("", own["lowering_config"]))
+            texts = texts - {re.sub(r"tile_sizes=\[\[[\d,]*\]", "tile_sizes=[[]", main)} | {main}
+        if len(texts) > 1:
             raise UnsupportedError("a dispatch whose ops have different configs is not modelled")
 
     def _text(self, site: Site) -> str:

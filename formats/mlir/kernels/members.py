@@ -38,6 +38,9 @@ def of_dispatch(flow: Dataflow) -> tuple[list[Operation], list[Neighbour]]:
         on_tensors = operation.name.startswith("arith.") and any(
             each in members for each in flow.definitions[operation].values()
         )
+        sources = flow.definitions[operation].values()
+        if operation.name in _RESHAPES and not any(each in members for each in sources):
+            return False  # a view of what was loaded
         return operation not in members and (on_tensors or not _PLUMBING.fullmatch(operation.name))
 
     return members, [Neighbour("inside", flow.describe(each)) for each in filter(is_other, flow.operations)]

@@ -86,7 +86,9 @@ def number_bounds(flow: Dataflow, user: Operation, name: str, result: int) -> Bo
             least, most, divisor = least * by, most and most * by, divisor * by
         else:
             least, most, divisor = max(1, least // by), most and max(1, most // by), max(1, divisor // by)
-    return Bounds(least, most if most and most <= MAX_DIMENSION else None, divisor, scale)
+    return Bounds(
+        least, most if most and most <= MAX_DIMENSION else None, divisor, scale, (bounds.most or 0) >= 2**63
+    )
 
 
 def constant_factor(flow: Dataflow, apply: Operation) -> tuple[str, int] | None:

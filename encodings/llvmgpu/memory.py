@@ -6,28 +6,17 @@ from typing import Any
 import attrs
 import z3
 
-from ....targets.target import Target
-from ...buffers import Buffer, shared_memory_limit
-from ...kernels.kernel import Operand
-from ...parts import Part
-from ..knobs import BANK_PADDING, PROMOTE
-from .tiling import Tiling
+from ...targets.target import Target
+from ..buffers import Buffer, shared_memory_limit
+from ..parts import Part
+from .knobs import BANK_PADDING
 
 PADDING_BYTES = 8
 
 
-def buffer(tiling: Tiling, name: str, operand: Operand, count: z3.ArithRef) -> Buffer:
-    return Buffer(name, operand, tiling.tile_of(operand), count)
-
-
-def operand_buffers(tiling: Tiling) -> list[Buffer]:
-    return [
-        buffer(tiling, name, operand, z3.If(PROMOTE[name].variable, 1, 0))
-        for name, operand in (("lhs", tiling.op.lhs), ("rhs", tiling.op.rhs))
-    ]
-
-
 def memory(target: Target, buffers: Sequence[Buffer]) -> Part:
+    if not buffers:
+        return Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     rows = [each.count * each.rows for each in buffers]
     widths = [each.columns * each.element_bytes for each in buffers]
     # IREE pads every row or none, by its own figure for the device, and before prefetching copies anything.

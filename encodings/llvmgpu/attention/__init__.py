@@ -1,0 +1,1 @@
+"""Attention on VectorDistribute: with matrix intrinsics, or on plain lanes."""
