@@ -8,6 +8,7 @@ import z3
 from ..solver.problem import terms_of
 from ..solver.smt.access import exclusive
 from ..solver.terms.term import Term
+from ..targets.target import Target
 from .kernels.elements import bits
 from .kernels.kernel import Operand
 from .parts import (
@@ -20,7 +21,7 @@ from .parts import (
     reduction_loops,
     workgroups,
 )
-from .registers import registers_per_thread
+from .registers import register_limit, registers_per_thread
 from .schedule import Schedule
 
 # Those that users see. The others only feed the estimate.
@@ -38,7 +39,7 @@ SECTOR_BYTES, LINE_BYTES, VECTOR_BYTES = 32, 128, 16
 
 @lru_cache(maxsize=256)
 @exclusive
-def measures_of(schedule: Schedule) -> Mapping[str, Term]:
+def measures_of(schedule: Schedule, target: Target) -> Mapping[str, Term]:
     """A count is for one thread and one step of the reduction, unless its name says otherwise."""
     op, cost = schedule.op, _Cost(schedule)
     loops = range(len(op.loops))
@@ -57,11 +58,17 @@ def measures_of(schedule: Schedule) -> Mapping[str, Term]:
         "workgroups": groups,
         "threads": schedule.threads,
         "steps": steps,
-        "registers_per_thread": registers_per_thread(schedule),
+        "registers_per_thread": registers_per_thread(schedule, target),
         "bytes_moved": groups
         * (steps * _sum(cost.fetched(each) for each, _ in inputs) + _sum(map(cost.fetched, once))),
         "matrix_operations": groups * steps * matrices * (schedule.threads / schedule.subgroup_size),
         "padding_waste": 100 - 100 * product(actual_size(op, at) for at in loops) / covered,
+        "register_limit": register_limit(schedule, target),
+        "rows": product(schedule.tiles[at] for at in parallel_loops(op)[:-1]),
+        "columns": product(schedule.tiles[at] for at in parallel_loops(op)[-1:]),
+        "share_rows": cost.held(parallel_loops(op)[:-1]),
+        "share_columns": cost.held(parallel_loops(op)[-1:]),
+        "depth": product(schedule.tiles[at] for at in reduction_loops(op)),
         "subgroup_size": schedule.subgroup_size,
         "matrices": matrices,
         "products": ceil_div(work, schedule.lanes),
@@ -83,6 +90,10 @@ def measures_of(schedule: Schedule) -> Mapping[str, Term]:
         "rhs_staged": cost.staged(1),
         "row_padding": schedule.row_padding,
         **schedule.traits,
+        # With these, no two kernels have the same measures.
+        **{f"tile {at}": schedule.tiles[at] for at in loops},
+        **{f"share {at}": schedule.shares[at] for at in loops},
+        **{f"run {at}": run for at, run in enumerate(schedule.runs or ())},
     }
     return terms_of({name: _number(term) for name, term in found.items()})
 

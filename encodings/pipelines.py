@@ -11,6 +11,7 @@ from importlib import import_module
 import attrs
 
 from ..solver.errors import UnsupportedError
+from ..solver.problem import Rule
 from ..solver.smt.access import exclusive
 from ..targets.target import Target
 from .config import Attribute, Config
@@ -18,7 +19,9 @@ from .dynamic import bound_rules, for_every_size
 from .kernels.kernel import CONVOLUTIONS, Kernel
 from .kernels.rewrites import with_own_loops
 from .pipeline import Encoding, Origin
+from .registers import spill_warning
 from .rewrite_warnings import rewrite_warnings
+from .schedule import Schedule
 
 APIS = {"spirv": ("metal", "vulkan"), "llvmgpu": ("cuda", "hip")}
 # A variant's function. Its module is loaded when it is first asked for, which keeps start-up short.
@@ -98,6 +101,12 @@ def is_skinny(op: Kernel) -> bool:
     return any(op.count(loops) < 16 and not any(op.loops[at].dynamic for at in loops) for loops in sides)
 
 
+@lru_cache(maxsize=256)
+def _own_rules(schedule: Schedule, target: Target) -> tuple[Rule, ...]:
+    """Those that follow from the schedule alone, on any pipeline."""
+    return *bound_rules(schedule), spill_warning(schedule, target)
+
+
 @lru_cache(maxsize=512)
 def encode(op: Kernel, targets: tuple[Target, ...], variant: str) -> Encoding:
     name = variant.split()[0]
@@ -118,6 +127,10 @@ def encode(op: Kernel, targets: tuple[Target, ...], variant: str) -> Encoding:
         problem = for_every_size(encoding.problem, encoding.kernel)
         problem = attrs.evolve(
             problem,
-            rules=(*problem.rules, *bound_rules(encoding.schedule), *rewrite_warnings(op, targets[0].api)),
+            rules=(
+                *problem.rules,
+                *_own_rules(encoding.schedule, targets[0]),
+                *rewrite_warnings(op, targets[0].api),
+            ),
         )
     return attrs.evolve(encoding, problem=problem, origin=Origin(op, targets, variant))

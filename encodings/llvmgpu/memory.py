@@ -14,20 +14,28 @@ from .knobs import BANK_PADDING
 PADDING_BYTES = 8
 
 
+def _padding(target: Target, buffers: Sequence[Buffer]) -> z3.ArithRef:
+    """IREE pads every row or none, by its own figure for the device, before prefetching copies anything."""
+    padded = [
+        each.count * each.rows * (each.columns * each.element_bytes + PADDING_BYTES * each.paddable)
+        for each in buffers
+    ]
+    return z3.If(
+        z3.And(BANK_PADDING.variable, z3.Sum(padded) <= target.iree_shared_memory_bytes), PADDING_BYTES, 0
+    )
+
+
+def row_padding(target: Target, buffers: Sequence[Buffer]) -> z3.ArithRef | int:
+    """The bytes after each row, if there is a buffer."""
+    return z3.If(z3.Or([each.count > 0 for each in buffers]), _padding(target, buffers), 0) if buffers else 0
+
+
 def memory(target: Target, buffers: Sequence[Buffer]) -> Part:
     if not buffers:
         return Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     rows = [each.count * each.rows for each in buffers]
     widths = [each.columns * each.element_bytes for each in buffers]
-    # IREE pads every row or none, by its own figure for the device, and before prefetching copies anything.
-    padded_total = z3.Sum(
-        [
-            count * (width + PADDING_BYTES * each.paddable)
-            for each, count, width in zip(buffers, rows, widths, strict=True)
-        ]
-    )
-    padded = z3.And(BANK_PADDING.variable, padded_total <= target.iree_shared_memory_bytes)
-    padding = z3.If(padded, PADDING_BYTES, 0)
+    padding = _padding(target, buffers)
     shows = {"padding_bytes": padding}
     sizes = []
     for each, count, width in zip(buffers, rows, widths, strict=True):

@@ -22,7 +22,7 @@ from ..tiles import cut_to_loop, tile_range
 from .knobs import BANK_PADDING, PROMOTE
 from .launch import launch_rules
 from .matrix.copy_layout import widest_vector
-from .memory import memory
+from .memory import memory, row_padding
 from .reader import Reader, common_rules, per_loop, pipeline_options, promoted_by_threads
 
 NAME = "TileAndFuse"
@@ -125,7 +125,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
         staged=[
             promotable[at][0].variable if at in promotable else False for at in range(len(op.operands) + 1)
         ],
-        row_padding=z3.If(BANK_PADDING.variable, 8, 0) if promotable else 0,
+        row_padding=row_padding(targets[0], buffers),
         traits={"gathers": int(implicit), "masked": z3.Not(even)},
     )
     return assemble(op, knobs, targets, parts), schedule

@@ -101,6 +101,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
             + unrolling.spill_rules(op, target, _steps(op), lanes=subgroup.size, given=subgroup.size > 0)
             + availability(op, target, cooperative=True)
         )
+    pipelined = z3.Or([each.count > 1 for each in inputs])
     schedule = workgroups.schedule(
         op,
         targets,
@@ -109,8 +110,8 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         staged=[each.count > 0 for each in inputs],
         row_padding=ROW_PADDING_BYTES,
         traits={
-            "stages": PIPELINE_DEPTH.variable,
-            "store_stage": STORE_STAGE.variable,
+            "stages": z3.If(pipelined, PIPELINE_DEPTH.variable, 0),
+            "store_stage": z3.If(pipelined, STORE_STAGE.variable, 1),
             "staged_result": int(bool(op.epilogue)),
         },
     )

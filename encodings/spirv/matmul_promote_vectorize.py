@@ -93,9 +93,10 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         workgroups.subgroup_knob(targets),
         *workgroups.pipelining_knobs(),
     ]
+    pipelined = z3.And(promoted, workgroups.has_reduction_loop(op))
     traits = {
-        "stages": PIPELINE_DEPTH.variable,
-        "store_stage": STORE_STAGE.variable,
+        "stages": z3.If(pipelined, _stages(), 0),
+        "store_stage": z3.If(pipelined, STORE_STAGE.variable, 1),
         "scalar_copies": z3.And(promoted, z3.Not(vector_copies)),
     }
     schedule = workgroups.schedule(

@@ -19,7 +19,7 @@ from ..smt.access import Deadline
 from ..smt.bridge import display
 from ..terms.domain import Domain
 from ..terms.intervals import Intervals
-from ..terms.term import Node, nodes_of, substitute
+from ..terms.term import Node, Term, nodes_of, substitute
 from ..terms.vector import Column, Columns, Evaluation, dtype_for
 from .engines import by_join, by_z3
 from .factor import Factor
@@ -268,3 +268,10 @@ def measured(term: Node, columns: Columns) -> Column:
     for row in doubts.nonzero()[0]:
         values[row] = display(term, {name: int(column[row]) for name, column in columns.items()})
     return values
+
+
+def measured_together(terms: Sequence[Term], columns: Columns) -> list[Column]:
+    """For terms that no row divides by zero. What they have in common is worked out once."""
+    domains = {name: Domain(int(column.min()), int(column.max())) for name, column in columns.items()}
+    evaluation, rows = Evaluation(columns, Intervals(domains)), len(next(iter(columns.values())))
+    return [np.broadcast_to(evaluation(term), rows) for term in terms]

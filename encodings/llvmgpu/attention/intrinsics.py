@@ -24,8 +24,8 @@ from ..matrix.copy_layout import copy_layout
 from ..matrix.device import intrinsic_rules
 from ..matrix.intrinsics import INTRINSIC, INTRINSICS, Intrinsic, chosen, property_of_chosen
 from ..matrix.notation import intrinsic_of, mma_kind
-from ..matrix.tiling import prefetch_rules
-from ..memory import memory
+from ..matrix.tiling import prefetch_rules, stages
+from ..memory import memory, row_padding
 from ..reader import Reader, common_rules, pipeline_options, promoted_by_threads, refuse_unknown
 from .halves import (
     FLUSHES_DENORMALS,
@@ -133,6 +133,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
         PREFETCH_STAGES,
         BANK_PADDING,
     ]
+    steps = product(size(op, at) / tile(op, at) for at in op.positions("k2"))
     schedule = Schedule(
         op=op,
         tiles=extents,
@@ -141,10 +142,10 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
         subgroup_size=SUBGROUP_SIZE.variable,
         natives={side: _side("pv", side) for side in "mnk"},
         staged=[knob.variable for knob in PROMOTED],
-        row_padding=z3.If(BANK_PADDING.variable, 8, 0),
+        row_padding=row_padding(targets[0], buffers),
         traits={
             "distributes_vectors": 1,
-            "stages": PREFETCH_STAGES.variable,
+            "stages": stages(targets[0], steps, [knob.variable for knob in PROMOTED]),
             "staged_result": z3.Not(in_place),
         },
     )

@@ -33,6 +33,7 @@ from .tiling import (
     axes_of,
     knobs,
     operand_buffers,
+    ragged,
     rules,
     whole_intrinsics,
 )
@@ -93,7 +94,16 @@ def _problem(
         shared += Part(idle_threads(tiling, through_threads))
     buffers += result.buffers(tiling)
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
-    return assemble(op, knobs(tiling, own), targets, parts), tiling.schedule(gathers=int(implicit))
+    traits = {knob.name: knob.variable for knob in own if knob.boolean}
+    schedule = tiling.schedule(
+        targets[0],
+        buffers,
+        gathers=int(implicit),
+        masked=ragged(axes),
+        staged_result=PROMOTE["result"].variable,
+        **traits,
+    )
+    return assemble(op, knobs(tiling, own), targets, parts), schedule
 
 
 def _promoted_image() -> Rule:

@@ -9,6 +9,7 @@ import z3
 
 from ....solver.errors import UnsupportedError
 from ....solver.problem import Kind, Knob, Rule
+from ....targets.target import Target
 from ...buffers import Buffer
 from ...dynamic import static_tiles
 from ...kernels.kernel import Kernel, Operand
@@ -17,6 +18,7 @@ from ...launch import SUBGROUP_SIZE, in_scope, positive
 from ...parts import ceil_div, loop_knob, product, size
 from ...schedule import Schedule
 from ..knobs import BANK_PADDING, PREFETCH_STAGES, PROMOTE, THREADS
+from ..memory import row_padding
 from .intrinsics import INTRINSIC, property_of_chosen
 
 SMT_SOURCE = "IREE's LLVMGPUConstraintGenerator.cpp"
@@ -131,7 +133,8 @@ class Tiling:
     def tile_of(self, operand: Operand) -> tuple[z3.ArithRef, ...]:
         return tuple(self.axes[loop].extent for loop in operand.loops)
 
-    def schedule(self, **traits: z3.ExprRef | int) -> Schedule:
+    def schedule(self, target: Target, buffers: Sequence[Buffer], **traits: z3.ExprRef | int) -> Schedule:
+        staged = [PROMOTE["lhs"].variable, PROMOTE["rhs"].variable]
         return Schedule(
             op=self.op,
             tiles=[axis.extent for axis in self.axes],
@@ -139,13 +142,9 @@ class Tiling:
             threads=THREADS.variable,
             subgroup_size=SUBGROUP_SIZE.variable,
             natives={side: property_of_chosen(side) for side in "bmnk"},
-            staged=[PROMOTE["lhs"].variable, PROMOTE["rhs"].variable],
-            row_padding=z3.If(BANK_PADDING.variable, 8, 0),
-            traits={
-                "staged_result": PROMOTE["result"].variable,
-                "stages": PREFETCH_STAGES.variable,
-                **traits,
-            },
+            staged=staged,
+            row_padding=row_padding(target, buffers),
+            traits={"stages": stages(target, self.steps, staged), **traits},
         )
 
 
@@ -255,3 +254,9 @@ def operand_buffers(tiling: Tiling) -> list[Buffer]:
         buffer(tiling, name, operand, z3.If(PROMOTE[name].variable, 1, 0))
         for name, operand in (("lhs", tiling.op.lhs), ("rhs", tiling.op.rhs))
     ]
+
+
+def stages(target: Target, steps: z3.ArithRef, staged: Sequence[z3.BoolRef]) -> z3.ArithRef | int:
+    """IREE prefetches on ROCm alone, in a loop of three steps or more that stages all its operands."""
+    asked = PREFETCH_STAGES.variable
+    return z3.If(z3.And(asked > 1, steps > 2, *staged), asked, 0) if target.api == "hip" else 0

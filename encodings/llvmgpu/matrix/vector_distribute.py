@@ -67,7 +67,9 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
     result = buffer(tiling, "result", op.out, z3.If(PROMOTE["result"].variable, copies, 0))
     buffers = [*operand_buffers(tiling), result]
     parts = [device_rules(tiling, target) + shared + memory(target, buffers) for target in targets]
-    return assemble(op, knobs(tiling, counts), targets, parts), tiling.schedule(distributes_vectors=1)
+    return assemble(op, knobs(tiling, counts), targets, parts), tiling.schedule(
+        targets[0], buffers, distributes_vectors=1, staged_result=result.count > 0
+    )
 
 
 def _subgroups(axis: Axis) -> Knob:

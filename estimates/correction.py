@@ -1,0 +1,103 @@
+"""What the physics misses, learned from timings by a few small networks. See scripts/fit_estimates.py."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from operator import mul
+from pathlib import Path
+from typing import Any
+
+from .physics import Maths, Numbers, Physics
+from .work import Work
+
+FITTED = Path(__file__).with_name("fitted.json")
+COUNTS = (
+    *("workgroups", "threads", "busy_threads", "steps", "registers_per_thread", "shared_memory_bytes"),
+    *("matrices", "products", "sums", "sharers", "loads", "load_lines", "step_bytes", "copies"),
+    *(
+        "shared_reads",
+        "shared_lines",
+        "stores",
+        "store_lines",
+        "rows",
+        "columns",
+        "share_rows",
+        "share_columns",
+        "depth",
+    ),
+)
+TRAITS = (
+    *("vectorized", "lhs_staged", "rhs_staged", "staged_result", "row_padding", "stages", "store_stage"),
+    *("scalar_copies", "distributes_vectors", "gathers", "masked", "padding_waste"),
+)
+# A network changes the physics' time by at most e to this power, either way.
+REACH = 2.5
+# Where the networks disagree, they have seen nothing like the config. This much of their spread is added, so
+# that the head of a list is not made of their blind spots.
+CAUTION = 0.5
+
+
+@cache
+def fitted() -> Mapping[str, Any]:
+    return dict(json.loads(FITTED.read_bytes()))
+
+
+def features(m: Mapping[str, Numbers], work: Work, found: Physics, api: str, xp: Maths) -> list[Numbers]:
+    total = found.microseconds
+    return [
+        *(xp.log(m[name] + 1) for name in COUNTS),
+        *(m[name] for name in TRAITS),
+        *(part / total for part in found.parts.values()),
+        *(xp.log(each + 1) for each in (total, found.resident, found.concurrent, found.waves, found.spilled)),
+        xp.log(found.concurrent * m["threads"]),
+        math.log(work.footprint_bytes + 1),
+        *(
+            math.log(each + 1)
+            for each in (work.input_bits, work.result_bits, work.ops_per_product, work.ops_per_sum)
+        ),
+        *work.traits,
+        float(api == "vulkan"),
+    ]
+
+
+def correction(inputs: Sequence[float]) -> float:
+    """The logarithm of the factor for one config."""
+    outputs = []
+    for network in fitted()["networks"]:
+        layer = inputs
+        for weights, biases in network:
+            sums = [sum(map(mul, row, layer)) + bias for row, bias in zip(weights, biases, strict=True)]
+            layer = [max(each, 0.0) for each in sums]
+        outputs.append(REACH * math.tanh(sums[0] / REACH))
+    mean = sum(outputs) / len(outputs)
+    return mean + CAUTION * math.sqrt(sum((each - mean) ** 2 for each in outputs) / len(outputs))
+
+
+def corrections(inputs: Sequence[Numbers], rows: int, networks: Sequence[Any] | None = None) -> Numbers:
+    """`correction`, for columns."""
+    import numpy as np
+
+    table = np.empty((len(inputs), rows), np.float32)
+    for row, column in zip(table, inputs, strict=True):
+        row[:] = column
+    outputs = []
+    for network in networks or _arrays():
+        layer = table
+        for at, (weights, biases) in enumerate(network):
+            layer = weights @ (np.maximum(layer, 0, out=layer) if at else layer)
+            layer += biases[:, None]
+        outputs.append(REACH * np.tanh(layer[0] / REACH))
+    return np.mean(outputs, axis=0) + CAUTION * np.std(outputs, axis=0)
+
+
+@cache
+def _arrays() -> Sequence[Any]:
+    import numpy as np
+
+    return [
+        [[np.array(each, np.float32) for each in layer] for layer in network]
+        for network in fitted()["networks"]
+    ]

@@ -1,0 +1,143 @@
+"""The estimate for the configs of one encoding on one device."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+import attrs
+
+from ..encodings.measures import measures_of
+from ..encodings.pipeline import Encoding
+from ..solver.check import encode
+from ..solver.problem import Values
+from ..solver.smt.bridge import display
+from ..solver.terms.term import Term, substitute
+from ..targets.speeds import CALIBRATED, Speeds, generic_speeds, product_speeds
+from ..targets.target import Target
+from .correction import correction, corrections, features, fitted
+from .physics import SCALARS, Maths, Numbers, Physics, physics
+from .work import work_of
+
+if TYPE_CHECKING:
+    from ..solver.terms.vector import Column, Columns
+
+
+class Calibration(StrEnum):
+    """How far an estimate can be trusted."""
+
+    CALIBRATED = "calibrated"  # fitted to timings on this very product
+    UNCALIBRATED = "uncalibrated"  # from the device's published speeds
+    GENERIC = "generic"  # the device has no speeds, so those of a like product stand in
+
+
+@attrs.frozen(kw_only=True)
+class Estimate:
+    """A config's likely time for one launch, and what bounds it."""
+
+    microseconds: float
+    calibration: Calibration
+    bound_by: str  # the part that would take longest alone
+    occupancy: float  # the share of a compute unit's threads that are resident
+    waves: int  # how many times the device is filled with workgroups
+    spilled_registers: int
+
+
+def speeds_of(target: Target) -> tuple[Speeds, Calibration]:
+    if target.speeds is None:
+        return generic_speeds(target.architecture, target.vendor)[1], Calibration.GENERIC
+    calibrated = target.speeds == product_speeds(CALIBRATED) and target.api in ("cuda", "vulkan")
+    return target.speeds, Calibration.CALIBRATED if calibrated else Calibration.UNCALIBRATED
+
+
+def caveat(target: Target) -> str | None:
+    """What a user should know before trusting an estimate for this device."""
+    calibration = speeds_of(target)[1]
+    if calibration is Calibration.GENERIC:
+        product = generic_speeds(target.architecture, target.vendor)[0]
+        return (
+            f"{target.name} has no speeds, so estimates are for a generic device like the {product} and are "
+            "uncalibrated: name a product, or give speeds in a target file"
+        )
+    if calibration is Calibration.UNCALIBRATED:
+        return f"estimates for {target.name} are uncalibrated: they come from its published speeds"
+    return None
+
+
+class Estimator:
+    """With several targets, it is for the first."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        assert encoding.origin
+        self.encoding, self.target = encoding, encoding.origin.targets[0]
+        self.speeds, self.calibration = speeds_of(self.target)
+        self.work = work_of(encoding.kernel)
+        self.api = "cuda" if self.target.api in ("cuda", "hip") else "vulkan"
+        self.terms: Mapping[str, Term] = {
+            **measures_of(encoding.schedule, self.target),
+            **encoding.problem.measures,
+        }
+        # The networks have learned the ways of NVIDIA's compilers.
+        self._corrected = self.target.vendor == "nvidia"
+
+    def measures(self, values: Values) -> dict[str, int]:
+        numbers = encode(self.encoding.problem, values)
+        return {name: display(term, numbers) for name, term in self.terms.items()}
+
+    def of_measures(self, measures: Mapping[str, int]) -> Estimate:
+        m = defaultdict(int, measures)
+        found = self.physics(m, SCALARS)
+        change = correction(features(m, self.work, found, self.api, SCALARS)) if self._corrected else 0
+        return Estimate(
+            microseconds=rounded(found.microseconds * math.exp(change)),
+            calibration=self.calibration,
+            bound_by=max(found.parts, key=found.parts.__getitem__),
+            occupancy=min(1.0, found.concurrent * m["threads"] / self.speeds.threads_per_unit),
+            waves=found.waves,
+            spilled_registers=found.spilled,
+        )
+
+    def __call__(self, values: Values) -> Estimate:
+        return self.of_measures(self.measures(values))
+
+    def physics(self, m: Mapping[str, Numbers], xp: Maths) -> Physics:
+        return physics(m, self.work, self.speeds, fitted()["costs"][self.api], xp)
+
+    @cached_property
+    def known_terms(self) -> Mapping[str, Term]:
+        """The measures of a listed config, whose facts have their usual values."""
+        return dict(
+            zip(self.terms, substitute(self.terms.values(), self.encoding.problem.facts), strict=True)
+        )
+
+    def measure_columns(self, knobs: Columns) -> dict[str, Column]:
+        from ..solver.listing.space import measured_together
+
+        return dict(
+            zip(self.known_terms, measured_together(list(self.known_terms.values()), knobs), strict=True)
+        )
+
+    def of_columns(self, measures: Columns) -> Column:
+        import numpy as np
+
+        rows = len(measures["threads"])
+        m = defaultdict(
+            lambda: np.zeros(1, np.float32), {n: c.astype(np.float32) for n, c in measures.items()}
+        )
+        found = self.physics(m, np)
+        if not self._corrected:
+            return np.asarray(found.microseconds)
+        return np.asarray(
+            found.microseconds * np.exp(corrections(features(m, self.work, found, self.api, np), rows))
+        )
+
+
+def rounded(microseconds: float) -> float:
+    return float(f"{microseconds:.4g}")
+
+
+estimator_of = lru_cache(maxsize=256)(Estimator)
