@@ -11,7 +11,7 @@ import click
 from .commands.status import BAD_INPUT, INTERRUPTED, NOT_MODELLED, complain
 from .solver.errors import TilesatError, UndecidedError, UnsupportedError
 
-COMMANDS = ("verify", "explain", "enumerate", "targets", "rules", "crosscheck")
+COMMANDS = ("tune", "verify", "explain", "enumerate", "targets", "rules", "crosscheck")
 
 
 class _Commands(click.Group):
@@ -43,7 +43,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tilesat")
 def main() -> None:
-    """Verify, enumerate and explain GPU tiling configs.
+    """Verify, enumerate, explain and tune GPU tiling configs.
 
     \b
     Exit status, the first that applies:

@@ -1,4 +1,4 @@
-"""What `verify` and `explain` return: results that can show themselves."""
+"""What `verify`, `explain` and `tune` return: results that can show themselves."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Generic, TypeVar, overload
@@ -7,6 +7,7 @@ import attrs
 
 from .encodings.verdict import Verdict, worst
 from .results import Explained, Verified
+from .tunings import TuningResult
 
 
 @attrs.frozen(kw_only=True)
@@ -66,3 +67,13 @@ class Report(Sequence[R], Generic[R]):
         from .render.html import report_html
 
         return report_html(self.results)
+
+
+@attrs.frozen(kw_only=True)
+class Tuning(TuningResult):
+    """What `tune` returns. It is true unless a dispatch has failed."""
+
+    def __str__(self) -> str:
+        from .render.tuning import tuning_text
+
+        return tuning_text(self)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from .encodings.config import Config, Place
+from .encodings.pipeline import Encoding
 from .encodings.verdict import Verdict, Violation
 from .request.inputs import Input, Subject
 from .solver.problem import Gain, Value, Values
 from .targets.target import Target
+
+if TYPE_CHECKING:
+    from .estimates.estimator import Estimate
 
 
 class FrozenMapping(dict[str, Any]):
@@ -29,14 +34,37 @@ class FrozenMapping(dict[str, Any]):
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Site:
-    """Where a result's config was written."""
+    """Where a result's config was written, and what it was read as."""
 
     input: Input
     subject: Subject
     places: Mapping[str, tuple[Place, ...]] = attrs.field(factory=dict)
     targets: tuple[Target, ...] = ()
+    encoding: Encoding | None = None
+    values: Values = attrs.field(factory=dict)
+
+    @property
+    def work(self) -> int:
+        """The operations of its op in one pass through the input."""
+        op = self.subject.op
+        return (
+            op.flops * self.input.calls.get(self.subject.name or "", 0 if self.input.calls else 1)
+            if op
+            else 0
+        )
+
+    @cached_property
+    def assessment(self) -> tuple[Mapping[str, int], Estimate] | None:
+        """Worked out when it is first asked for, as most callers of `verify` want only the verdict."""
+        if self.encoding is None:
+            return None
+        from .estimates.estimator import SHOWN, estimator_of
+
+        estimator = estimator_of(self.encoding)
+        measures = estimator.measures(self.values)
+        return FrozenMapping({name: measures[name] for name in SHOWN}), estimator.of_measures(measures)
 
 
 @attrs.frozen(kw_only=True)
@@ -57,6 +85,25 @@ class Verified:
     notes: tuple[str, ...] = ()
     _site: Site = attrs.field(eq=False, repr=False)
 
+    @property
+    def measures(self) -> Mapping[str, int]:
+        """Of a valid config: its workgroups, threads, registers_per_thread and so on."""
+        return self._site.assessment[0] if self._site.assessment else FrozenMapping()
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """Of a valid config: its likely time, and what bounds it."""
+        return self._site.assessment[1] if self._site.assessment else None
+
+    @property
+    def estimated_microseconds(self) -> float | None:
+        return self.estimate.microseconds if self.estimate else None
+
+    @property
+    def dynamic_sizes(self) -> Mapping[str, int]:
+        """The size that the estimate takes for each dynamic dimension."""
+        return FrozenMapping(self._site.subject.op.dynamic_sizes if self._site.subject.op else {})
+
 
 @attrs.frozen(kw_only=True)
 class Core:
@@ -70,6 +117,7 @@ class Core:
     violations: tuple[Violation, ...] = ()  # each rule in numbers, where the values say enough
     pipeline: str | None = None
     minimal: bool = True  # False if time ran out first
+    variant: str | None = None
 
 
 @attrs.frozen
@@ -81,13 +129,14 @@ class Change:
 
 @attrs.frozen(kw_only=True)
 class Nearest:
-    """The valid config with the fewest changed knobs, then the smallest ratios."""
+    """The valid config with the fewest changed knobs, then the smallest ratios, then the least estimate."""
 
     changes: tuple[Change, ...]
     knobs: Values = attrs.field(converter=FrozenMapping)
     pipeline: str | None = None
     compilation_info: str | None = None
     shared_memory_bytes: int = 0
+    estimated_microseconds: float | None = None
     _config: Config | None = attrs.field(default=None, eq=False, repr=False)
 
 
@@ -106,6 +155,7 @@ class Survey:
 
     pipeline: str | None
     count: int | None  # None if time ran out
+    variant: str | None = None  # the pipeline's name, and which of its kinds of config these are
     without: tuple[Gain, ...] = ()
     values: Mapping[str, tuple[Value, ...]] = attrs.field(
         factory=dict, converter=FrozenMapping

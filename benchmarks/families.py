@@ -71,7 +71,9 @@ def quantized(f: Function, r: Random) -> Tensor:
     return epilogue(f, f.einsum("mgk,ngk->mn", x, weights), r)
 
 
-def _windowed(f: Function, r: Random, name: str, types: tuple[str, str]) -> Tensor:
+def _windowed(
+    f: Function, r: Random, name: str, types: tuple[str, str], batch: Dynamic | None = None
+) -> Tensor:
     layout = LAYOUTS[name]
     rank, stride, dilation = layout.windows, r.choice([1, 1, 1, 2]), r.choice([1] * 7 + [2])
     while True:
@@ -88,6 +90,7 @@ def _windowed(f: Function, r: Random, name: str, types: tuple[str, str]) -> Tens
             work *= sizes[role]
         if work < MOST_FLOPS:
             break
+    sizes["b"] = batch or sizes["b"]
     reach = (side - 1) * stride + (window - 1) * dilation + 1
     image, kernel, out = (
         [reach if "+" in each else sizes[each] for each in text.split()] for text in layout[1:]
@@ -108,6 +111,11 @@ def other_convolution(f: Function, r: Random) -> Tensor:
         name for name in LAYOUTS if "conv" in name and not name.startswith(("conv_2d_nhwc", "conv_2d_nchw"))
     ]
     return _windowed(f, r, r.choice(names), r.choice([HALF, HALF, SINGLE]))
+
+
+def dynamic_convolution(f: Function, r: Random) -> Tensor:
+    name = r.choice(["conv_2d_nhwc_hwcf", "conv_2d_nchw_fchw", "depthwise_conv_2d_nhwc_hwc"])
+    return _windowed(f, r, name, r.choice([HALF, HALF, SINGLE]), Dynamic(1, r.choice([4, 8])))
 
 
 def reduction(f: Function, r: Random) -> Tensor:
@@ -179,6 +187,7 @@ FAMILIES: dict[str, Callable[[Function, Random], Tensor]] = {
         quantized,
         convolution,
         other_convolution,
+        dynamic_convolution,
         reduction,
         elementwise,
         attention,

@@ -30,14 +30,13 @@ from tilesat.request.options import Request
 from tilesat.solver.listing.space import list_space
 from tilesat.targets.flags import compiler_flags
 from tilesat.toolchain.campaign import Campaign
-from tilesat.toolchain.cases import Case
+from tilesat.toolchain.cases import Case, trial_sizes
 from tilesat.toolchain.compiler import dump_of, find_compiler
 from tilesat.toolchain.runner.folder import Folder
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 from timed_configs import TimedOp, Timing, read_timings, write_timings
 
-DYNAMIC_SIZES = (512, 1, 77)  # the first is timed
 SLOWEST = (
     30_000  # microseconds; a config that is estimated to take longer would only use up the device's time
 )
@@ -76,7 +75,7 @@ def compile_family(options: argparse.Namespace) -> None:
         spaces = [(model, list_space(model.problem)) for model in models]
         picks = chosen(spaces, options.head, options.spread, Random(f"{name} {options.folder.name}"))
         control = Case(
-            subject.op, target, None, origin="control", dispatch=standalone(subject.entry, DYNAMIC_SIZES)
+            subject.op, target, None, origin="control", dispatch=standalone(subject.entry, trial_sizes(512))
         )
         configs = []
         for model, values in picks:

@@ -43,11 +43,27 @@ VARIANTS = {
 }
 # Each pipeline's back end.
 PIPELINES: Mapping[str, str] = {name.split()[0]: place.partition(".")[0] for name, place in VARIANTS.items()}
+# With those that IREE 3.14 has and tilesat does not model.
+IREE_PIPELINES = {
+    backend: {
+        *(name for name in PIPELINES if PIPELINES[name] == backend),
+        "BaseLowering",
+        "WinogradVectorize",
+        *others,
+    }
+    for backend, others in {"spirv": (), "llvmgpu": ("Default", "Vectorize")}.items()
+}
 # Those that suit few ops, and so are listed only where no other has a config or the op is skinny.
 FALLBACKS = frozenset(name for name in VARIANTS if " on " in name) | {"SubgroupReduce", "BaseDistribute"}
 
 
 def pipeline_of(config: Config) -> str:
+    if config.pipeline not in IREE_PIPELINES.get(config.backend, [config.pipeline]):
+        raise UnsupportedError(
+            f"the {config.backend} pipeline {config.pipeline} is not modelled, as IREE 3.14 does not "
+            "have it: "
+            "`tilesat enumerate --top 1` gives a config that it takes"
+        )
     if config.pipeline not in PIPELINES:
         raise UnsupportedError(
             f"the pipeline {config.pipeline} is not modelled; these are: {', '.join(PIPELINES)}"

@@ -76,15 +76,15 @@ def correction(inputs: Sequence[float]) -> float:
     return mean + CAUTION * math.sqrt(sum((each - mean) ** 2 for each in outputs) / len(outputs))
 
 
-def corrections(inputs: Sequence[Numbers], rows: int, networks: Sequence[Any] | None = None) -> Numbers:
-    """`correction`, for columns."""
+def corrections(inputs: Sequence[Numbers], rows: int, networks: Sequence[Any]) -> Numbers:
+    """`correction`, for columns. It is as precise as the arrays of the networks."""
     import numpy as np
 
-    table = np.empty((len(inputs), rows), np.float32)
+    table = np.empty((len(inputs), rows), networks[0][0][0].dtype)
     for row, column in zip(table, inputs, strict=True):
         row[:] = column
     outputs = []
-    for network in networks or _arrays():
+    for network in networks:
         layer = table
         for at, (weights, biases) in enumerate(network):
             layer = weights @ (np.maximum(layer, 0, out=layer) if at else layer)
@@ -94,10 +94,9 @@ def corrections(inputs: Sequence[Numbers], rows: int, networks: Sequence[Any] | 
 
 
 @cache
-def _arrays() -> Sequence[Any]:
+def network_arrays(dtype: str) -> Sequence[Any]:
     import numpy as np
 
     return [
-        [[np.array(each, np.float32) for each in layer] for layer in network]
-        for network in fitted()["networks"]
+        [[np.array(each, dtype) for each in layer] for layer in network] for network in fitted()["networks"]
     ]

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import attrs
 
-from ..encodings.measures import measures_of
+from ..encodings.kernels.kernel import Kernel
+from ..encodings.measures import PUBLIC, measures_of
 from ..encodings.pipeline import Encoding
-from ..solver.check import encode
-from ..solver.problem import Values
+from ..solver.check import encode, to_number
+from ..solver.problem import Value, Values
 from ..solver.smt.bridge import display
 from ..solver.terms.term import Term, substitute
 from ..targets.speeds import CALIBRATED, Speeds, generic_speeds, product_speeds
 from ..targets.target import Target
-from .correction import correction, corrections, features, fitted
+from .correction import correction, corrections, features, fitted, network_arrays
 from .physics import SCALARS, Maths, Numbers, Physics, physics
 from .work import work_of
 
 if TYPE_CHECKING:
     from ..solver.terms.vector import Column, Columns
+
+
+SHOWN = ("shared_memory_bytes", *PUBLIC)
 
 
 class Calibration(StrEnum):
@@ -54,18 +58,30 @@ def speeds_of(target: Target) -> tuple[Speeds, Calibration]:
     return target.speeds, Calibration.CALIBRATED if calibrated else Calibration.UNCALIBRATED
 
 
-def caveat(target: Target) -> str | None:
-    """What a user should know before trusting an estimate for this device."""
+def estimate_notes(op: Kernel | None, target: Target) -> Iterator[str]:
+    """What a user should know before trusting an estimate."""
     calibration = speeds_of(target)[1]
     if calibration is Calibration.GENERIC:
         product = generic_speeds(target.architecture, target.vendor)[0]
-        return (
-            f"{target.name} has no speeds, so estimates are for a generic device like the {product} and are "
-            "uncalibrated: name a product, or give speeds in a target file"
+        yield (
+            f"{target.name} has no speeds, so estimates are uncalibrated and take those of a generic device "
+            f"({product}). To change that, name a product as the target, or give speeds in a target file"
         )
     if calibration is Calibration.UNCALIBRATED:
-        return f"estimates for {target.name} are uncalibrated: they come from its published speeds"
-    return None
+        yield (
+            f"estimates for {target.name} are uncalibrated: they rest on its published speeds, not on timings"
+        )
+    if op and op.is_dynamic:
+        sizes = ", ".join(f"{name} = {size:,}" for name, size in op.dynamic_sizes.items())
+        yield f"estimates take {sizes}; --dynamic-size gives another size"
+
+
+def rough_microseconds(op: Kernel, target: Target) -> float:
+    """For a kernel whose config has no estimate: a third of the device's plain rate, or its bandwidth."""
+    speeds = speeds_of(target)[0]
+    return max(
+        3 * op.flops / speeds.vector_tflops / 1e6, work_of(op).footprint_bytes / speeds.memory_gb_per_s / 1e3
+    )
 
 
 class Estimator:
@@ -121,19 +137,38 @@ class Estimator:
             zip(self.known_terms, measured_together(list(self.known_terms.values()), knobs), strict=True)
         )
 
-    def of_columns(self, measures: Columns) -> Column:
+    def of_columns(self, measures: Columns, dtype: str = "float32") -> Column:
+        """In float32 it is quick enough for a whole space. In float64 it equals that of one config."""
         import numpy as np
 
-        rows = len(measures["threads"])
         m = defaultdict(
-            lambda: np.zeros(1, np.float32), {n: c.astype(np.float32) for n, c in measures.items()}
+            lambda: np.zeros(1, dtype), {name: each.astype(dtype) for name, each in measures.items()}
         )
         found = self.physics(m, np)
         if not self._corrected:
             return np.asarray(found.microseconds)
+        inputs = features(m, self.work, found, self.api, np)
         return np.asarray(
-            found.microseconds * np.exp(corrections(features(m, self.work, found, self.api, np), rows))
+            found.microseconds * np.exp(corrections(inputs, len(m["threads"]), network_arrays(dtype)))
         )
+
+    def records(self, configs: Sequence[Values]) -> list[dict[str, Value]]:
+        """The public measures and the estimate of each of these listed configs."""
+        import numpy as np
+
+        knobs = self.encoding.problem.knobs
+        measures = self.measure_columns(
+            {k.name: np.array([to_number(k, each[k.name]) for each in configs], int) for k in knobs}
+        )
+        times = map(rounded, self.of_columns(measures, "float64").tolist())
+        return [
+            {
+                **dict(zip(SHOWN, row, strict=True)),
+                "estimated_microseconds": time,
+                "estimate_calibration": self.calibration,
+            }
+            for time, *row in zip(times, *(measures[name].tolist() for name in SHOWN), strict=True)
+        ]
 
 
 def rounded(microseconds: float) -> float:

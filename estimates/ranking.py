@@ -44,3 +44,16 @@ def _without_idle_knobs(space: Space, estimator: Estimator) -> Space:
         for factor in space.factors
     ]
     return Space(space.problem, factors)
+
+
+def fastest_of_sample(space: Space, estimator: Estimator) -> float | None:
+    """Nearly the least estimate of the space, in a time that its size does not change."""
+    space = _without_idle_knobs(space, estimator)
+    if not space.count:
+        return None
+    places = (
+        np.random.default_rng(0).integers(space.count, size=CHUNK)
+        if space.count > CHUNK
+        else range(space.count)
+    )
+    return float(estimator.of_columns(estimator.measure_columns(space.columns(places))).min())

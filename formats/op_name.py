@@ -5,8 +5,9 @@ import re
 import attrs
 
 from ..encodings.kernels.elements import ELEMENT
-from ..encodings.kernels.kernel import MAX_DIMENSION, Kernel
+from ..encodings.kernels.kernel import MAX_DIMENSION, Bounds, Kernel, Operand
 from ..encodings.kernels.layouts import LAYOUTS, Layout, layout_name
+from ..encodings.kernels.roles import Extents, attention
 from ..solver.errors import TilesatError, UnsupportedError
 
 _DISPATCH = re.compile(r"\A.*_dispatch_\d+_")
@@ -33,13 +34,18 @@ def parse_op_name(name: str, *, stride: int = 1) -> Kernel:
             f"{name}: IREE gives this name to ops of any layout. Give the dump, or name the layout: "
             "matmul, matmul_transpose_a, matmul_transpose_b or their batch_ forms"
         )
-    if kind != "conv" and kind not in LAYOUTS:
-        raise UnsupportedError(f"{name}: the op {kind} is not modelled; these are: {', '.join(LAYOUTS)}")
-    if not all(size.isdecimal() for size in ranges):
-        raise UnsupportedError(f"{name}: dynamic shapes are not modelled")
-    sizes = [int(size) for size in ranges]
-    if not all(1 <= size <= MAX_DIMENSION for size in sizes):
+    if kind not in ("conv", "attention", *LAYOUTS):
+        raise UnsupportedError(
+            f"{name}: a name cannot describe the op {kind}: give its MLIR or the dump. These have "
+            "names: attention, " + ", ".join(LAYOUTS)
+        )
+    if not all(size.isdecimal() or size in ("D", "?") for size in ranges):
+        raise TilesatError(f"{name}: each loop range is a number, or D for a dynamic size")
+    sizes = [int(size) if size.isdecimal() else Bounds() for size in ranges]
+    if not all(1 <= size <= MAX_DIMENSION for size in sizes if isinstance(size, int)):
         raise TilesatError(f"{name}: each loop range must be from 1 to the limit of {MAX_DIMENSION:,}")
+    if kind == "attention":
+        return _attention(name, sizes, match["types"], stride)
     layout = _convolution(name, sizes) if kind == "conv" else LAYOUTS[kind]
     if len(sizes) != len(layout.roles):
         wanted = "x".join(layout.roles).upper().replace("X", "x")
@@ -61,7 +67,7 @@ def op_name(op: Kernel) -> str:
     """Its name, which leaves out strides. An op of no named layout gets the name that IREE gives it."""
     kinds = {"matmul": "matmul_like", "convolution": "conv", "depthwise": "conv"}
     kind = layout_name(op) or kinds.get(op.family, op.family)
-    elements = [each.element for each in (*op.operands[:3], op.out)]
+    elements = [each.element for each in (*op.operands[:3], *op.results[: op.family != "attention"])]
     types = "x".join(elements) if len(set(elements)) > 1 else elements[0]
     return f"{kind}_{'x'.join('D' if loop.dynamic else str(loop.size) for loop in op.loops)}_{types}"
 
@@ -76,7 +82,19 @@ def _elements(name: str, text: str) -> list[str]:
     return elements * (3 // len(elements))
 
 
-def _convolution(name: str, sizes: list[int]) -> Layout:
+def _attention(name: str, sizes: Extents, types: str, stride: int) -> Kernel:
+    if len(sizes) != 5 or stride != 1 or not (ELEMENT.fullmatch(types) and "f" in types):
+        raise TilesatError(
+            f"{name}: attention is named by BxMxNxK1xK2 and one type, as attention_8x512x64x64x512_f16"
+        )
+    query, key, value, out = (
+        Operand(types, tuple(((at, 1),) for at in loops))
+        for loops in ((0, 1, 3), (0, 4, 3), (0, 4, 2), (0, 1, 2))
+    )
+    return attrs.evolve(attention(sizes, [query, key, value], [out]), scale=types)
+
+
+def _convolution(name: str, sizes: Extents) -> Layout:
     """IREE calls every convolution conv, and folds a batch of 1 away. Most have just one square reading."""
     kinds = ("conv_2d_nhwc_hwcf", "conv_2d_nchw_fchw", "depthwise_conv_2d_nhwc_hwc")
     square = []

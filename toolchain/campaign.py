@@ -16,13 +16,22 @@ from ..solver.errors import TilesatError
 from . import runner
 from .cases import Case, case_record
 from .compiler import Compiled, compile_module, kill_compiles, require
-from .runner.folder import Folder, Record, settled
+from .runner.folder import Folder, Journal, Record, settled
 from .runner.pool import DeviceError, Runner
 
 # Enough to keep a large cluster busy, without handing it a whole space at once.
 _IN_FLIGHT = 2048
 # Each process that runs modules takes memory on the device, and a GPU runs one kernel at a time anyway.
 _MOST_RUNNERS = 8
+
+
+def check_options(timeout: float, **counts: tuple[int | None, int]) -> None:
+    """Each count comes with the least that it may be."""
+    for name, (number, least) in counts.items():
+        if number is not None and (not isinstance(number, int) or number < least):
+            raise TilesatError(f"{name} is a whole number, at least {least}, not {number!r}")
+    if not 0 < timeout <= 86400:
+        raise TilesatError(f"timeout is a positive number of seconds, up to a day, not {timeout}")
 
 
 @attrs.frozen
@@ -36,8 +45,8 @@ class Campaign:
 
     def perform(
         self, cases: Mapping[str, Case], *, run: bool | str, portable: bool, timed: bool = False
-    ) -> None:
-        """Compile them, and run them if asked. A run needs their controls and references too."""
+    ) -> list[Journal]:
+        """Compile them and, if asked, run them with their controls. It gives the journal of each device."""
         work = dict(cases)
         if run or portable:
             kernels = {(c.op, c.target, c.formed, c.dispatch): c for c in cases.values()}.values()
@@ -53,6 +62,7 @@ class Campaign:
                 self._compile(work)
                 for device in devices:
                     self._run(work, device)
+                return [device.journal for device in devices]
         except DeviceError as error:
             raise TilesatError(f"{error}. To run on another machine, compile with --portable") from None
         except OSError as error:

@@ -27,6 +27,11 @@ from .compiler import CPU_FLAGS, executable_target
 from .runner.folder import Folder, Record
 
 
+def trial_sizes(timed: int) -> tuple[int, ...]:
+    """For a dynamic dimension: the size that is timed, the least, and a prime, which no tile divides."""
+    return timed, 1, 131
+
+
 @attrs.frozen
 class Case:
     op: Kernel

@@ -59,6 +59,10 @@ def require(package: str) -> metadata.Distribution:
         ) from None
 
 
+def has_compiler() -> bool:
+    return any(metadata.distributions(name="iree-base-compiler"))
+
+
 @cache
 def find_compiler() -> tuple[Path, str]:
     """The binary and its version. The iree-compile on PATH is a Python script that only starts this."""

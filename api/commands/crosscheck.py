@@ -1,14 +1,11 @@
 """tilesat crosscheck."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from ..solver.errors import TilesatError
 from .options import output_options, request_options, stride_option
+from .running import executor_of, running_options
 from .status import NOT_MODELLED, REJECTED, complain
 
 
@@ -22,14 +19,8 @@ from .status import NOT_MODELLED, REJECTED, complain
 )
 @click.option("--seed", type=int, default=0, help="Of the sample.")
 @click.option("--each-target", is_flag=True, help="Sample each target's own space, not what is valid on all.")
-@click.option("--run", is_flag=True, help="Also run each kernel, and compare it with NumPy.")
-@click.option("--run-on", metavar="URI", help="Run on this device: vulkan://1, cuda://0.")
-@click.option("--portable", is_flag=True, help="Prepare the folder for running on another machine.")
-@click.option(
-    "--folder", default="tilesat-crosscheck", metavar="DIR", show_default=True, help="Keeps all results."
-)
-@click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Processes at a time [one per core].")
-@click.option("--scheduler", metavar="ADDRESS", help="Compile on the workers of this Dask scheduler.")
+@click.option("--run", is_flag=True, help="Also run each kernel, and check its numbers.")
+@running_options("tilesat-crosscheck")
 @request_options
 @stride_option
 @output_options("json", "jsonl", "csv")
@@ -61,7 +52,7 @@ def command(
     from .output import emit, stoppable
 
     loaded = [load(each, stride=stride) for each in inputs]
-    with stoppable(), _executor(scheduler) as executor:
+    with stoppable(), executor_of(scheduler) as executor:
         report = cross_check(loaded, run=run_on or run, executor=executor, progress=True, **options)
     for notice in report.notices:
         complain(notice, "note")
@@ -76,24 +67,3 @@ def command(
 _timeout = next(option for option in command.params if option.name == "timeout")
 assert isinstance(_timeout, click.Option)
 _timeout.default, _timeout.help = 60, "For each compile and each run [60]."
-
-
-@contextmanager
-def _executor(scheduler: str | None) -> Iterator[Executor | None]:
-    if scheduler is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise TilesatError(
-            "--scheduler needs Dask, which is not installed: pip install '.[dask]' in tilesat's folder"
-        ) from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise TilesatError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-    with client:
-        if not client.nthreads():
-            complain(f"waiting for a worker to join {scheduler}", "note")
-        yield client.get_executor(pure=False)

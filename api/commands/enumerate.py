@@ -12,6 +12,9 @@ from .status import REJECTED, complain
 @click.command("enumerate")
 @click.argument("path", metavar="INPUT")
 @request_options
+@click.option(
+    "--top", type=click.IntRange(min=0), metavar="N", help="The N fastest by estimate, fastest first."
+)
 @click.option("--count", is_flag=True, help="Print only how many there are.")
 @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Stop after N configs.")
 @click.option("--sample", type=click.IntRange(min=0), metavar="N", help="Draw N configs, uniformly.")
@@ -27,6 +30,7 @@ from .status import REJECTED, complain
 @output_options("json", "jsonl", "csv", "mlir", "spec", "smt2")
 def command(
     path: str,
+    top: int | None,
     count: bool,
     limit: int | None,
     sample: int | None,
@@ -39,21 +43,26 @@ def command(
     output: str | None,
     **options: Any,
 ) -> None:
-    """Every valid config.
+    """Every valid config, or the fastest ones.
 
     --format spec writes a tuning spec per config into the folder --output; or one, to standard output or
     an .mlir file.
     --format smt2 writes the rules themselves.
     """
+    from ..estimates.estimator import estimate_notes
     from ..request.inputs import load
     from ..request.models import models_of
     from ..request.options import Request
     from ..request.specs import as_spec_sees
     from ..solver.errors import UndecidedError
     from ..verbs.enumerating import flaws, only_subject, space_of
-    from .listing import Listing, smt2_text
+    from .listing import Listing, smt2_text, top_smt2_text
     from .output import emit, stoppable
 
+    if top is not None and sample is not None:
+        raise click.UsageError(
+            "--top ranks the whole space, and --sample draws from it at random: give one of them"
+        )
     request = Request.of(**options)
     loaded = load(path, stride=stride, iree_constraints=iree_constraints)
     subject = only_subject(loaded, request)
@@ -61,7 +70,10 @@ def command(
         subject = as_spec_sees(loaded, subject, request)
     models = models_of(loaded, subject, request)
     if form == "smt2" and not count:
-        emit([smt2_text(models)], output)
+        emit(
+            [smt2_text(models) if top is None else top_smt2_text(space_of(models, request, engine).top(top))],
+            output,
+        )
         return
     space = space_of(models, request, engine)
     for notice in space.notices:
@@ -70,7 +82,10 @@ def command(
         for flaw in flaws(space, request.timeout):
             raise UndecidedError(f"z3 refutes the listing, which is a fault in tilesat: {flaw}")
         complain(f"z3 proves that these {space.count:,} configs are valid, and that no other is", "certified")
-    listing = Listing(subject, space, sample=sample, seed=seed, limit=limit)
+    listing = Listing(subject, space, sample=sample, seed=seed, limit=limit, top=top)
+    if top and space and subject.op:
+        for note in estimate_notes(subject.op, request.targets_of(loaded, subject)[0]):
+            complain(note, "note")
     if count:
         emit([f"{listing.count}\n"], output)
     elif not space and output not in (None, "-"):

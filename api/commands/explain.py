@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .options import input_options, output_options, request_options
+from .options import all_option, input_options, output_options, request_options
 from .status import complain
 
 
@@ -14,12 +14,14 @@ from .status import complain
 @request_options
 @click.option("--keep", multiple=True, metavar="KNOB", help="A knob that the nearest config may not change.")
 @click.option("--fix", is_flag=True, help="Print the file with each invalid config replaced by its nearest.")
+@all_option
 @input_options
 @output_options("json", "jsonl", "csv", "mlir", "spec")
 def command(
     inputs: tuple[str, ...],
     keep: tuple[str, ...],
     fix: bool,
+    everything: bool,
     stride: int | None,
     iree_constraints: bool,
     form: str,
@@ -56,5 +58,5 @@ def command(
         else:
             complain("there is no repair to write", "note")
     else:
-        batch.report(results, form, output)
+        batch.report(results, form, output, everything=everything)
     sys.exit(batch.status(results))

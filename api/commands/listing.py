@@ -3,20 +3,28 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, TypeVar
+
+import attrs
 
 from ..encodings.config import Config
 from ..encodings.verdict import missing_facts
 from ..formats.files import write_atomically
 from ..formats.spaces.csv_rows import csv_rows
-from ..render.tables import csv_text, json_array, json_lines, pages, table
+from ..render.configs import config_table
+from ..render.tables import PAGE, csv_text, json_array, json_lines, pages
+from ..render.terminal import duration
 from ..request.inputs import Subject
 from ..request.models import Model, pinned
+from ..solver.check import encode
 from ..solver.errors import TilesatError, UndecidedError
-from ..verbs.enumerating import Configuration, Space, config_of
-from ..verbs.repairs import modules, spec_text
+from ..solver.formulas import user_rule
+from ..solver.terms.term import and_, eq, or_, variable
+from ..verbs.enumerating import Configuration, Space, assessed, config_of
+from ..verbs.repairs import modules
+from ..verbs.specs import spec_text
 
 T = TypeVar("T")
 MOST_SPECS = 100_000
@@ -25,30 +33,56 @@ MOST_SPECS = 100_000
 def smt2_text(models: Sequence[Model]) -> str:
     from ..formats.spaces.smtlib import write_smtlib
 
-    if len(models) > 1:
-        choices = ", ".join(str(model.pipeline) for model in models)
+    if len({model.pipeline for model in models}) > 1:
+        choices = ", ".join(dict.fromkeys(str(model.pipeline) for model in models))
         raise TilesatError(f"SMT-LIB holds one pipeline's rules: choose with --pipeline among {choices}")
     if missing := missing_facts(models[0].problem):
         raise UndecidedError(missing)
     return write_smtlib(pinned(models[0].problem, models[0].given))
 
 
+def top_smt2_text(ranked: Sequence[Configuration]) -> str:
+    """The rules of the fastest config's variant, and one more that leaves only its ranked configs."""
+    if not ranked:
+        raise TilesatError("there is no config to write")
+    model = ranked[0]._model
+    rows = [encode(model.problem, row.knobs) for row in ranked if row._model is model]
+    knobs = model.problem.knobs
+    among = or_(
+        *(and_(*(eq(variable(k.name, boolean=k.boolean), row[k.name]) for k in knobs)) for row in rows)
+    )
+    problem = attrs.evolve(model.problem, rules=(*model.problem.rules, user_rule("top", among)))
+    return smt2_text([attrs.evolve(model, problem=problem)])
+
+
 class Listing:
     def __init__(
-        self, subject: Subject, space: Space, *, sample: int | None, seed: int, limit: int | None
+        self,
+        subject: Subject,
+        space: Space,
+        *,
+        sample: int | None,
+        seed: int,
+        limit: int | None,
+        top: int | None,
     ) -> None:
         self._subject = subject
         self._space = space
         self._sample = sample
         self._seed = seed
-        self.count = min(size for size in (space.count, sample, limit) if size is not None)
+        self._top = None if top is None else space.top(top)
+        self.count = min(
+            size
+            for size in (space.count if self._top is None else len(self._top), sample, limit)
+            if size is not None
+        )
 
     def text(self, form: str, *, progress: bool) -> Iterable[str]:
         if form == "csv" and self._subject.op is None and self._sample is None:
             return self._csv_by_column(progress)
         rows = self._rows(progress)
         if form in ("json", "jsonl"):
-            return (json_array if form == "json" else json_lines)(map(_record, rows))
+            return (json_array if form == "json" else json_lines)(_records(rows))
         if form == "mlir":
             return modules(self._configured(rows, form))
         if form == "spec":
@@ -87,7 +121,10 @@ class Listing:
             ) from None
 
     def _rows(self, progress: bool) -> Iterable[Configuration]:
-        source = self._space if self._sample is None else self._space.sample(self._sample, self._seed)
+        source: Iterable[Configuration] = (
+            self._space if self._sample is None else self._space.sample(self._sample, self._seed)
+        )
+        source = source if self._top is None else self._top
         return self._counted(((1, row) for row in islice(source, min(self.count, sys.maxsize))), progress)
 
     def _counted(self, pieces: Iterable[tuple[int, T]], progress: bool) -> Iterator[T]:
@@ -119,21 +156,41 @@ class Listing:
         return [row.pipeline, *knobs, row.compilation_info] if self._subject.op else knobs
 
     def _csv(self, rows: Iterable[Configuration]) -> Iterator[str]:
-        names = self._space.names
-        yield csv_text([self._headers(names)])
-        yield from map(csv_text, pages(self._cells(row, names) for row in rows))
+        names, ranked = self._space.names, self._top is not None
+        yield csv_text([[*self._headers(names), *["estimated_microseconds"] * ranked]])
+        for page in pages(rows):
+            times = (
+                [[each["estimated_microseconds"]] for each in assessed(page)] if ranked else [[]] * len(page)
+            )
+            yield csv_text([*self._cells(row, names), *time] for row, time in zip(page, times, strict=True))
 
     def _table(self, rows: Iterable[Configuration]) -> Iterator[str]:
-        for at, page in enumerate(pages(rows)):
-            names = [name for name in self._space.names if any(name in row for row in page)]
-            yield (
-                "\n" * bool(at)
-                + table([self._cells(row, names) for row in page], self._headers(names))
-                + "\n"
+        """A table for each variant on a page, since each has knobs of its own."""
+        gap = ""
+        for number, page in enumerate(pages(rows)):
+            variants = list(dict.fromkeys(row.variant for row in page))
+            numbered = sorted(
+                enumerate(page, 1 + number * PAGE), key=lambda pair: variants.index(pair[1].variant)
             )
+            for variant, group in groupby(numbered, key=lambda pair: pair[1].variant):
+                places, own = zip(*group, strict=True)
+                extras = {}
+                if variant:
+                    figures = assessed(own)
+                    extras["#"] = list(map(str, places))
+                    extras["estimate"] = [duration(float(each["estimated_microseconds"])) for each in figures]
+                    extras["shared"] = [f"{each['shared_memory_bytes']:,} B" for each in figures]
+                yield gap + "\n".join(config_table(variant, [row.knobs for row in own], extras)) + "\n"
+                gap = "\n"
 
 
-def _record(row: Configuration) -> dict[str, Any]:
-    if row.pipeline is None:
-        return {"knobs": row.knobs}
-    return {"pipeline": row.pipeline, "knobs": row.knobs, "compilation_info": row.compilation_info}
+def _records(rows: Iterable[Configuration]) -> Iterator[dict[str, Any]]:
+    for page in pages(rows):
+        for row, figures in zip(page, assessed(page), strict=True):
+            if row.pipeline is None:
+                yield {"knobs": row.knobs, "estimated_microseconds": None}
+                continue
+            found = {"pipeline": row.pipeline, "knobs": row.knobs, "compilation_info": row.compilation_info}
+            if "attention" in (row.variant or ""):
+                found["decomposition_config"] = row.decomposition_config
+            yield {**found, "variant": row.variant, **figures}

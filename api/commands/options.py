@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from .completion import complete_pipeline, complete_rule, complete_target
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -19,7 +21,7 @@ def _settings(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
     return settings
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -28,7 +30,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-device_options = _together(
+device_options = together(
     click.option("--device", metavar="NAME", help="Which device or profile, in a file that holds several."),
     click.option(
         "--subgroup-size",
@@ -38,22 +40,53 @@ device_options = _together(
     ),
 )
 
-# Their values are the keyword arguments of api.request.Request.of.
-request_options = _together(
+dynamic_size_option = click.option(
+    "--dynamic-size",
+    type=int,
+    metavar="N",
+    help="The size that estimates and runs take for a dynamic dimension [512].",
+)
+allow_option = click.option(
+    "--allow",
+    multiple=True,
+    metavar="ID|KIND",
+    shell_complete=complete_rule,
+    help="Turn a rule, or a kind, into a warning.",
+)
+op_option = click.option("--op", metavar="NAME", help="Which op or dispatch, in a file that holds several.")
+target_option = click.option(
+    "--target",
+    metavar="TARGET",
+    shell_complete=complete_target,
+    help="h100@cuda, mi300x, a device's report or a target file.",
+)
+all_option = click.option(
+    "--all", "everything", is_flag=True, help="Also show the trivial dispatches in the table."
+)
+
+# Their values are the keyword arguments of Request.of.
+request_options = together(
     click.option(
         "--target",
         multiple=True,
         metavar="TARGET",
+        shell_complete=complete_target,
         help="ampere@vulkan, gfx942@hip, a triple or a file, over the input's own. Repeated: valid on all.",
     ),
     device_options,
-    click.option("--pipeline", metavar="NAME", help="IREE's name for it, such as BaseVectorize."),
+    click.option(
+        "--pipeline",
+        metavar="NAME",
+        shell_complete=complete_pipeline,
+        help="IREE's name for it, such as BaseVectorize.",
+    ),
     click.option(
         "--set", "knobs", multiple=True, metavar="KNOB=VALUE", callback=_settings, help="Give or pin a knob."
     ),
     click.option("--where", multiple=True, metavar="CONDITION", help="A rule of your own: 'tile_m >= 64'."),
-    click.option("--allow", multiple=True, metavar="ID|KIND", help="Turn a rule, or a kind, into a warning."),
-    click.option("--op", metavar="NAME", help="Which op or dispatch, in a file that holds several."),
+    allow_option,
+    op_option,
+    dynamic_size_option,
     click.option(
         "--timeout", type=float, metavar="SECONDS", help="Give up a search, as unknown, after this."
     ),
@@ -63,8 +96,8 @@ stride_option = click.option(
     "--stride", type=int, metavar="N", help="The stride of a convolution given by name."
 )
 
-# Their values are the keyword arguments of api.inputs.load.
-input_options = _together(
+# Their values are the keyword arguments of tilesat.load.
+input_options = together(
     stride_option,
     click.option(
         "--iree-constraints",
@@ -76,7 +109,7 @@ input_options = _together(
 
 def output_options(*formats: str) -> Callable[[F], F]:
     """--format, passed as `form`, and --output."""
-    return _together(
+    return together(
         click.option("--format", "form", type=click.Choice(["table", *formats]), default="table"),
         click.option("--output", "-o", metavar="PATH", help="Write to this file, whole or not at all."),
     )

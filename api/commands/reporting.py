@@ -45,7 +45,9 @@ class Batch:
     def status(self, results: Sequence[Verification]) -> int:
         return BAD_INPUT if self.failed else OF_VERDICT[worst(result.verdict for result in results)]
 
-    def report(self, results: Sequence[Verification], form: str, output: str | None) -> None:
+    def report(
+        self, results: Sequence[Verification], form: str, output: str | None, *, everything: bool
+    ) -> None:
         if not results:
             return
         if self.failed and output not in (None, "-"):
@@ -54,7 +56,7 @@ class Batch:
         if form == "table":
             from ..render.text import report_text
 
-            emit([report_text(results, colour=coloured(output)), "\n"], output)
+            emit([report_text(results, colour=coloured(output), everything=everything), "\n"], output)
         else:
             emit(serialized([record(result) for result in results], form), output)
 

@@ -5,16 +5,18 @@ from typing import Any
 
 import click
 
-from .options import input_options, output_options, request_options
+from .options import all_option, input_options, output_options, request_options
 
 
 @click.command("verify")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @request_options
+@all_option
 @input_options
 @output_options("json", "jsonl", "csv")
 def command(
     inputs: tuple[str, ...],
+    everything: bool,
     stride: int | None,
     iree_constraints: bool,
     form: str,
@@ -33,5 +35,5 @@ def command(
     request = Request.of(**options)
     batch = Batch(inputs, request, stride=stride, iree_constraints=iree_constraints)
     results = batch.results(lambda loaded: verifications(loaded, request))
-    batch.report(results, form, output)
+    batch.report(results, form, output, everything=everything)
     sys.exit(batch.status(results))

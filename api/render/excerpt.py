@@ -5,9 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ..results import Site
+from .terminal import width
 
-WIDTH = 110
 CONTEXT = 24  # the fewest characters kept before a caret, in a line that is too long
+
+
+def _room() -> int:
+    """The line's number and a bar stand before it."""
+    return width() - 10
 
 
 def spans(site: Site, knobs: Iterable[str]) -> list[tuple[int, int]]:
@@ -36,7 +41,7 @@ def excerpt(site: Site, marked: list[tuple[int, int]]) -> Iterator[tuple[int, st
         start = starts[number - 1]
         line = text[start : starts[number] if number < len(starts) else None].rstrip()
         columns = [
-            (first - start, min(last - start, len(line), first - start + WIDTH)) for first, last in group
+            (first - start, min(last - start, len(line), first - start + _room())) for first, last in group
         ]
         shown = carets = ""
         for first, last in _windows(columns, len(line)):
@@ -50,10 +55,10 @@ def excerpt(site: Site, marked: list[tuple[int, int]]) -> Iterator[tuple[int, st
 
 
 def _windows(columns: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
-    if length <= WIDTH:
+    if length <= _room():
         return [(0, length)]
     windows: list[tuple[int, int]] = []
-    context = max(CONTEXT, 2 * (WIDTH - 12 - (columns[-1][1] - columns[0][0])) // 3)
+    context = max(CONTEXT, 2 * (_room() - 12 - (columns[-1][1] - columns[0][0])) // 3)
     for first, last in columns:
         first, last = max(0, first - context), min(length, last + context // 2)
         if windows and first <= windows[-1][1] + 3:

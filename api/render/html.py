@@ -1,15 +1,18 @@
 """Results as Jupyter shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from ..results import Explained, Verified
 from .tables import table
-from .text import SUMMARY, VALUES, WITHOUT, summary_rows, value_text, values_rows, without_rows
+from .terminal import duration
+from .text import VALUES, WITHOUT, value_text, values_rows, without_rows
+
+SUMMARY = ("source", "op", "pipeline", "verdict", "shared memory", "estimate", "broken rules")
 
 
 def report_html(results: Sequence[Verified]) -> str:
-    parts = [table(summary_rows(results), SUMMARY, form="html")]
+    parts = [table(_summary_rows(results), SUMMARY, form="html")]
     return "\n".join(parts + [part for result in results for part in _details(result)])
 
 
@@ -37,6 +40,22 @@ def _details(result: Verified) -> Iterator[str]:
         yield f"<code>{escape(result.nearest.compilation_info or '')}</code>"
     for survey in result.spaces:
         if survey.count:
-            yield f"<h4>{escape(survey.pipeline or 'The space')}: {survey.count:,} configs</h4>"
+            yield f"<h4>{escape(survey.variant or 'The space')}: {survey.count:,} configs</h4>"
             yield table(without_rows(survey), WITHOUT, right=(1,), form="html")
             yield table(values_rows(survey), VALUES, form="html")
+
+
+def _summary_rows(results: Iterable[Verified]) -> Iterator[list[object]]:
+    for result in results:
+        broken = ", ".join(dict.fromkeys(violation.rule for violation in result.violations))
+        memory = f"{result.shared_memory_bytes:,} B" if result.knobs and result.pipeline else ""
+        source = f"{result.source}:{result.line}" if result.line else result.source
+        yield [
+            source,
+            result.name or "",
+            result.pipeline or "",
+            str(result.verdict),
+            memory,
+            duration(result.estimated_microseconds),
+            broken,
+        ]

@@ -4,12 +4,24 @@ from typing import Any
 
 import attrs
 
+from ..encodings.measures import PUBLIC
 from ..results import Verified
 
 
 def record(result: Verified) -> dict[str, Any]:
-    return attrs.asdict(
+    fields = attrs.asdict(
         result,
         filter=lambda field, _: not field.name.startswith("_"),
         value_serializer=lambda _, __, value: list(value) if isinstance(value, tuple) else value,
+    )
+    estimate = result.estimate
+    return (
+        fields
+        | {name: result.measures.get(name) for name in PUBLIC}
+        | {
+            "estimated_microseconds": result.estimated_microseconds,
+            "estimate_calibration": estimate and estimate.calibration,
+            "estimate_bound_by": estimate and estimate.bound_by,
+            "dynamic_sizes": result.dynamic_sizes,
+        }
     )

@@ -1,43 +1,81 @@
 """Results as a compiler would print them."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
 from ..encodings.verdict import Verdict, Violation
+from ..estimates.estimator import estimate_notes
 from ..results import Core, Explained, Nearest, Survey, Verified
 from ..solver.problem import Gain, Kind, Value
 from .excerpt import excerpt, spans
-from .tables import table
+from .summary import in_dump, in_order, short_names, summary
+from .terminal import duration, fitted, wrapped
 
 COLOURS = {"error": "red", "warning": "yellow", "unsupported": "magenta", "unknown": "magenta"}
 MOST_VALUES = 16
-MOST_PLACES = 3
+MOST_PLACES, MOST_NAMES = 3, 8
+BOUNDS = {
+    "instructions": "the instructions that its threads issue",
+    "matrix units": "the rate of the matrix units",
+    "shared memory and L1": "the traffic through shared memory and the L1 cache",
+    "cache": "the traffic from the L2 cache",
+    "latency": "latency: too few threads are at work to hide the waits",
+    "memory": "the bandwidth of memory",
+    "launch": "the cost of a launch",
+}
 
 
-def report_text(results: Sequence[Verified], *, colour: bool = False) -> str:
-    blocks = ["\n".join(block) for result in results for block in _blocks(result)]
-    blocks += ["\n".join(block) for block in _reasons(results)]
+def report_text(results: Sequence[Verified], *, colour: bool = False, everything: bool = False) -> str:
+    blocks = ["\n".join(block) for block in (*_findings(in_order(results)[0]), *_reasons(results))]
     if len(results) == 1:
-        blocks.append(_verdict_line(results[0]))
+        blocks.append("\n".join([wrapped(_verdict_line(results[0])), *_estimate(results[0])]))
     else:
-        counts = Counter(result.verdict for result in results)
-        blocks.append(table(summary_rows(results), SUMMARY))
-        blocks.append(", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts[verdict]))
+        blocks += summary(results, everything=everything)
+        estimated = {each._site.targets[0]: None for each in results if each.estimate}
+        notes = [wrapped(f"note: {note}") for target in estimated for note in estimate_notes(None, target)]
+        blocks[-1:-1] = ["\n".join(notes)] * bool(notes)
     text = "\n\n".join(blocks)
     return text if colour else click.unstyle(text)
 
 
-SUMMARY = ("source", "op", "pipeline", "verdict", "shared memory", "broken rules")
-
-
-def summary_rows(results: Iterable[Verified]) -> Iterator[list[object]]:
+def _findings(results: Iterable[Verified]) -> Iterator[list[str]]:
+    """Errors come before warnings. A message that many dispatches share stands once, with their places."""
+    alike: dict[object, tuple[list[str], list[Verified]]] = {}
     for result in results:
-        broken = ", ".join(dict.fromkeys(violation.rule for violation in result.violations))
-        memory = f"{result.shared_memory_bytes:,} B" if result.knobs and result.pipeline else ""
-        source = f"{result.source}:{result.line}" if result.line else result.source
-        yield [source, result.name or "", result.pipeline or "", str(result.verdict), memory, broken]
+        for block in _blocks(result):
+            shared = in_dump(result) and not (isinstance(result, Explained) and result.nearest)
+            alike.setdefault(block[0] if shared else object(), (block, []))[1].append(result)
+    for block, (_, *others) in sorted(
+        alike.values(), key=lambda pair: click.unstyle(pair[0][0]).startswith("warning")
+    ):
+        names = ", ".join(short_names([each.name or "" for each in others[:MOST_NAMES]]))
+        more = f" and {len(others) - MOST_NAMES:,} more" * (len(others) > MOST_NAMES)
+        yield block + [_note(f"the same in {names}{more}")] * bool(others)
+
+
+def _estimate(result: Verified) -> Iterator[str]:
+    if estimate := result.estimate:
+        m = result.measures
+        yield wrapped(
+            f"estimate: {duration(estimate.microseconds)} ({estimate.calibration}), bound by "
+            f"{BOUNDS[estimate.bound_by]}"
+        )
+        yield _note(
+            f"{m['workgroups']:,} workgroups of {m['threads']:,} threads, in {estimate.waves:,} "
+            f"wave{'s' * (estimate.waves > 1)}, at an occupancy of {estimate.occupancy:.0%}"
+        )
+        spills = (
+            f"{estimate.spilled_registers:,} of which spill"
+            if estimate.spilled_registers
+            else "with no spills"
+        )
+        yield _note(f"about {m['registers_per_thread']:,} registers per thread, {spills}")
+        yield _note(
+            f"{m['bytes_moved'] / 1e6:,.1f} MB moved to and from memory; {m['padding_waste']}% of the "
+            "work is padding"
+        )
+        yield from map(_note, estimate_notes(result._site.subject.op, result._site.targets[0]))
 
 
 def _verdict_line(result: Verified) -> str:
@@ -59,7 +97,7 @@ def _blocks(result: Verified) -> Iterator[list[str]]:
         yield from _explanation(result)
     else:
         yield from (_diagnostic(result, _level(violation), violation) for violation in result.violations)
-        yield from ([f"note: {note}"] for note in result.notes)
+        yield from ([wrapped(f"note: {note}")] for note in result.notes)
     yield from (_diagnostic(result, "warning", warning) for warning in result.warnings)
 
 
@@ -80,8 +118,9 @@ def _level(violation: Violation) -> str:
 
 
 def _headline(level: str, rule: str | None, message: str) -> str:
-    label = click.style(f"{level}[{rule}]" if rule else level, fg=COLOURS[level], bold=True)
-    return label + click.style(f": {message}", bold=True)
+    label = f"{level}[{rule}]" if rule else level
+    rest = wrapped(f"{label}: {message}").removeprefix(label)
+    return click.style(label, fg=COLOURS[level], bold=True) + click.style(rest, bold=True)
 
 
 def _diagnostic(
@@ -102,7 +141,7 @@ def _location(result: Verified, knobs: Iterable[str], colour: str | None = None)
     line, column = site.input.position(marked[0][0])
     rows = list(excerpt(site, marked)) if colour else []
     gutter = " " * len(str(rows[-1][0] if rows else 1))
-    which = f" @{result.name}" if site.input.subjects[1:2] else ""
+    which = f" @{short_names([result.name or ''])[0]}" if site.input.subjects[1:2] else ""
     lines = [f"{gutter}--> {result.source}:{line}:{column}{which}", *[f"{gutter} |"] * bool(rows)]
     for number, text, carets in rows:
         lines += [
@@ -113,7 +152,9 @@ def _location(result: Verified, knobs: Iterable[str], colour: str | None = None)
 
 
 def _note(text: str) -> str:
-    return f"  = {text}"
+    return (
+        f"  = {text}" if text.startswith("#iree") else wrapped(text, "  = ", "    ")
+    )  # a config is for copying
 
 
 def _explanation(result: Explained) -> Iterator[list[str]]:
@@ -123,7 +164,9 @@ def _explanation(result: Explained) -> Iterator[list[str]]:
     blocks = [_cause(result, cores) for cores in causes.values()]
     told = {rule for core in result.cores for rule in core.rules}
     closing = []
-    if rest := dict.fromkeys(v.rule for v in result.violations if v.rule not in told):
+    if not result.cores:
+        blocks = [_diagnostic(result, _level(violation), violation) for violation in result.violations]
+    elif rest := dict.fromkeys(v.rule for v in result.violations if v.rule not in told):
         closing.append(f"also broken, as a consequence: {', '.join(rest)}")
     closing += [f"help: {remedy.message}" for remedy in result.remedies]
     closing += [f"note: {note}" for note in result.notes]
@@ -135,21 +178,21 @@ def _explanation(result: Explained) -> Iterator[list[str]]:
     for survey in result.spaces:
         yield from _survey(survey)
     if closing and not blocks:
-        yield closing
+        yield [line if line.startswith("#iree") else wrapped(line) for line in closing]
 
 
 def _cause(result: Explained, cores: list[Core]) -> list[str]:
     """One cause. It has several cores if any of several values is enough, or several pipelines share it."""
     first = cores[0]
-    named = list(dict.fromkeys(core.pipeline or "" for core in cores))
-    pipelines = "every pipeline" if 1 < len(named) == len(result.spaces) else " or ".join(named)
-    under = f" of {pipelines}" if pipelines else ""
+    named = list(dict.fromkeys(core.variant or "" for core in cores))
+    pipelines = "any pipeline" if 1 < len(named) == len(result.spaces) else " or ".join(named)
+    under = f" under {pipelines}" if pipelines else ""
     if len(first.violations) == 1:
         blamed = [name for core in cores for name in core.values]
         lines = _diagnostic(result, _level(first.violations[0]), first.violations[0], blamed)
     else:
         lines = [
-            _headline("error", None, f"these rules{under} cannot hold together"),
+            _headline("error", None, f"no config{under} can keep all of these rules at once"),
             *_location(result, ()),
             *dict.fromkeys(_note(f"{violation.rule}: {violation.message}") for violation in first.violations),
         ]
@@ -174,17 +217,20 @@ def _nearest(result: Explained, nearest: Nearest) -> list[str]:
     label = "a completion" if result.verdict is Verdict.VALID else "nearest valid"
     label += f", under {nearest.pipeline}" if nearest.pipeline != result.pipeline else ""
     memory = f" ({nearest.shared_memory_bytes:,} B)" if nearest.shared_memory_bytes else ""
+    memory += (
+        f", an estimated {duration(nearest.estimated_microseconds)}" if nearest.estimated_microseconds else ""
+    )
     return [f"{label}: {changes or 'the same knobs'}{memory}", *filter(None, [nearest.compilation_info])]
 
 
 def _survey(survey: Survey) -> Iterator[list[str]]:
     if survey.without or survey.values:
         count = "an unknown number of" if survey.count is None else f"{survey.count:,}"
-        yield [click.style(f"{survey.pipeline or 'The space'}: {count} configs", bold=True)]
+        yield [click.style(f"{survey.variant or 'The space'}: {count} configs", bold=True)]
     if rows := without_rows(survey):
-        yield [table(rows, WITHOUT, right=(1,))]
+        yield [fitted(rows, WITHOUT, right=(1,))]
     if survey.values:
-        yield [table(values_rows(survey), VALUES)]
+        yield [fitted(values_rows(survey), VALUES)]
 
 
 WITHOUT = ("rule", "more configs without it")

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..encodings.kernels.rewrites import as_tiled
+from ..encodings.verdict import Violation
 from ..formats.mlir.documents.document import Document
 from ..formats.mlir.documents.entry import Entry
 from ..formats.mlir.specs.matcher import Candidate, Coordinate, Matcher, sizes_of
 from ..solver.errors import UnsupportedError
+from .file_rules import HIDDEN, MATCHES_NOTHING, UNUSED
 
 
 class Audit(NamedTuple):
@@ -16,8 +18,7 @@ class Audit(NamedTuple):
 
     entry: Entry
     applies_to: tuple[tuple[Candidate, Entry], ...] = ()  # the models' ops that it configures
-    rule: str | None = None  # matcher-unused, matcher-hidden or matcher-matches-nothing
-    message: str | None = None
+    warning: Violation | None = None
 
 
 def candidate(entry: Entry, api: str) -> Candidate:
@@ -48,25 +49,29 @@ def audit(spec: Document, models: Sequence[Document], api: str) -> list[Audit]:
 
     def one(entry: Entry, matcher: Matcher) -> Audit:
         if matcher.rank is None:
-            return Audit(entry, (), "matcher-unused", "no transform.foreach_match lists it, so it never runs")
+            return Audit(entry, (), UNUSED.broken())
         ops = admitted[entry]
         if old := matcher.outdated_name:
             new = "iree_linalg_ext.online_attention" if "attention" in old else "linalg.generic"
             cause = f"it asks for {old}, but IREE 3.14 turns it into {new} first"
-            return Audit(entry, () if entry.op else tuple(ops), "matcher-matches-nothing", cause)
+            return Audit(entry, () if entry.op else tuple(ops), MATCHES_NOTHING.broken(cause))
         own = [Candidate(entry.op, matcher.dispatch, matcher.wiring)] if entry.op else []
         winners = [index.first(op) for op in [op for op, _ in ops] or own]
         earlier = [w for w in winners if w and (matchers[w].rank or 0) < matcher.rank]
         if winners and len(earlier) == len(winners):
             hiding = ", ".join(dict.fromkeys(f"@{winner.name}" for winner in earlier))
             return Audit(
-                entry, (), "matcher-hidden", f"{hiding} comes first, and takes every op that it matches"
+                entry,
+                (),
+                HIDDEN.broken(
+                    f"{hiding} comes first, and takes every op that it matches: move it up the list"
+                ),
             )
         # It may be after an op that is no dispatch's main op, such as a fill.
         beside = names.intersection(matcher.names) and not (matcher.elements or matcher.dispatch)
         if models and not ops and not beside:
             rest = f" (of {unread} that are not modelled, none was compared)" * bool(unread)
-            return Audit(entry, (), "matcher-matches-nothing", f"it matches no op of {sources}{rest}")
+            return Audit(entry, (), MATCHES_NOTHING.broken(f"it matches no op of {sources}{rest}"))
         if matcher.unknown and not matcher.elements:  # too little is understood to name its ops
             return Audit(entry)
         return Audit(

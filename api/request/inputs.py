@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -15,13 +15,15 @@ import z3
 
 from ..encodings.config import Config
 from ..encodings.kernels.kernel import Kernel
+from ..encodings.pipelines import IREE_PIPELINES
 from ..encodings.verdict import Violation
 from ..formats.files import read_text
 from ..formats.op_name import looks_like_op_name, parse_op_name
 from ..solver.errors import TilesatError
 from ..solver.formulas import problem_from_formulas
-from ..solver.problem import Kind, Problem
+from ..solver.problem import Problem
 from ..targets.target import Target
+from .file_rules import OLDER_SPELLING, OUTDATED
 
 if TYPE_CHECKING:
     from ..formats.mlir.documents.document import Document, Entry
@@ -39,6 +41,9 @@ class Subject:
     problem: Problem | None = None
     entry: Entry | None = None
     warnings: tuple[Violation, ...] = ()  # about its place in the file, whatever its config
+    faults: tuple[
+        Violation, ...
+    ] = ()  # of that place too, but they make it invalid where no pipeline can judge
     siblings: tuple[tuple[str, Kernel], ...] = ()  # by name, the other ops on which its config must be valid
 
     @property
@@ -62,6 +67,13 @@ class Input:
         text = self.document.text if self.document else ""
         first = int(text.startswith("\ufeff"))
         return [first, *(end.end() for end in re.finditer(r"\r\n?|\n", text))]
+
+    @cached_property
+    def calls(self) -> Mapping[str, int]:
+        """How often a pass launches each dispatch. It is empty unless a dump has its host program."""
+        from ..formats.mlir.documents.calls import calls_per_pass
+
+        return calls_per_pass(self.document) if self.document else {}
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and the column, from 1."""
@@ -117,15 +129,6 @@ def loads(text: str, *, source: str = "<text>", iree_constraints: bool = False) 
 
 
 def _subject(entry: Entry) -> Subject:
-    older = Violation(
-        rule="older-spelling",
-        kind=Kind.ADVICE,
-        message=(
-            "IREE 3.14 cannot read this spelling, which is that of an older release; it skips such a "
-            "tuning spec "
-            "and still exits 0. The verdict is for today's spelling, which `tilesat explain --fix` writes"
-        ),
-    )
     return Subject(
         name=entry.name,
         op=entry.op,
@@ -133,8 +136,28 @@ def _subject(entry: Entry) -> Subject:
         target=entry.target,
         unsupported=entry.unsupported or entry.unread_config,
         entry=entry,
-        warnings=(older,) * entry.older,
+        warnings=(OLDER_SPELLING.broken(),) * entry.older,
+        faults=tuple(_faults(entry)),
     )
+
+
+def _faults(entry: Entry) -> Iterator[Violation]:
+    config, matcher = entry.config, entry.matcher
+    if (
+        matcher
+        and config
+        and config.backend in IREE_PIPELINES
+        and config.pipeline not in IREE_PIPELINES[config.backend]
+    ):
+        yield OUTDATED.broken(
+            f"IREE 3.14 has no pipeline {config.pipeline}, and skips the whole spec: `tilesat explain "
+            "--fix` replaces it"
+        )
+    elif matcher and "attention" in (matcher.outdated_name or ""):
+        yield OUTDATED.broken(
+            f"it asks for {matcher.outdated_name}, which IREE 3.14 turns into online_attention before a spec "
+            "runs, so it takes no op: have `tilesat tune` write one that does"
+        )
 
 
 def as_input(given: Given) -> Input:

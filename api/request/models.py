@@ -16,7 +16,7 @@ from ..solver.errors import TilesatError, UnsupportedError
 from ..solver.formulas import user_rule, variables_of
 from ..solver.problem import Kind, Knob, Problem, Rule, Value, Values
 from ..solver.smt.access import Deadline, exclusive
-from ..solver.terms.term import names_of, substitute
+from ..solver.terms.term import Term, names_of, substitute
 from ..targets.target import Target
 from .inputs import Input, Subject
 from .options import Request, suggestion
@@ -51,7 +51,9 @@ class Model:
 def model_of(base: Encoding | Problem, request: Request) -> Model:
     problem = base.problem if isinstance(base, Encoding) else base
     if request.where:
-        own = [_own_rule(problem, name, condition) for name, condition in request.where.items()]
+        own = [
+            _own_rule(problem, _measures(base), name, condition) for name, condition in request.where.items()
+        ]
         problem = attrs.evolve(problem, rules=(*problem.rules, *own))
     _check_allowed(problem, request.allow, builtin=isinstance(base, Encoding))
     given = {name: _value(knob_named(problem, name), value) for name, value in request.knobs.items()}
@@ -181,24 +183,36 @@ def _parsed(knob: Knob, text: str) -> Value:
         return text[:80]  # to_number says what it should have been
 
 
-def _own_rule(problem: Problem, name: str, condition: str | Rule) -> Rule:
+def _measures(base: Encoding | Problem) -> Mapping[str, Term]:
+    """Those that a condition may name."""
+    if isinstance(base, Problem):
+        return {}
+    from ..estimates.estimator import SHOWN, estimator_of
+
+    return {name: estimator_of(base).terms[name] for name in SHOWN}
+
+
+def _own_rule(problem: Problem, measures: Mapping[str, Term], name: str, condition: str | Rule) -> Rule:
+    facts = {**problem.facts, **dict.fromkeys(measures, 0)}
     if isinstance(condition, str):
         from ..formats.spaces.expression import parse_condition
         from ..formats.spaces.interpreter import Condition
 
-        rule = user_rule(name, parse_condition(condition, problem.knobs, problem.facts), condition)
+        rule = user_rule(name, parse_condition(condition, problem.knobs, facts), condition)
         rule = attrs.evolve(rule, reference=Condition(condition, exact=True))
     else:
         rule = condition
-    for name in sorted(names_of(rule.term).difference(problem.facts)):
+    for name in sorted(names_of(rule.term).difference(facts)):
         knob_named(problem, name)
     for used in variables_of([rule.term]).values():
-        fact = problem.facts.get(used.name)
+        fact = facts.get(used.name)
         if used.boolean != (
             knob_named(problem, used.name).boolean if fact is None else isinstance(fact, bool)
         ):
             raise TilesatError(f"{rule.id}: {used.name} is {'not ' * used.boolean}a Boolean")
-    return rule
+    if not (named := {name: term for name, term in measures.items() if name in names_of(rule.term)}):
+        return rule
+    return attrs.evolve(rule, formula=substitute([rule.term], named)[0], shows=named, reference=None)
 
 
 def _check_allowed(problem: Problem, allow: frozenset[str], *, builtin: bool) -> None:

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypedDict
 import attrs
 import z3
 
+from ..encodings.kernels.kernel import MAX_DIMENSION
 from ..encodings.launch import LARGEST_SUBGROUP
 from ..encodings.pipelines import PIPELINES
 from ..formats.devices.load import load_target as read_target
@@ -34,6 +35,7 @@ class Options(TypedDict, total=False):
     allow: str | Iterable[str]
     op: str | None
     timeout: float | None
+    dynamic_size: int | None
 
 
 def load_target(target: TargetLike, *, device: str | None = None, subgroup_size: int | None = None) -> Target:
@@ -66,6 +68,7 @@ class Request:
     allow: frozenset[str] = frozenset()
     op: str | None = None
     timeout: float | None = None
+    dynamic_size: int | None = None
 
     @classmethod
     def of(
@@ -80,7 +83,14 @@ class Request:
         allow: str | Iterable[str] = (),
         op: str | None = None,
         timeout: float | None = None,
+        dynamic_size: int | None = None,
     ) -> Request:
+        if dynamic_size is not None and not (
+            isinstance(dynamic_size, int) and 1 <= dynamic_size <= MAX_DIMENSION
+        ):
+            raise TilesatError(
+                f"dynamic_size is a whole number from 1 to {MAX_DIMENSION:,}, not {dynamic_size!r}"
+            )
         if timeout is not None and not timeout > 0:
             raise TilesatError(f"timeout is a positive number of seconds, not {timeout}")
         if not isinstance(where, Mapping):
@@ -103,6 +113,7 @@ class Request:
             allow=frozenset(_several(allow)),
             op=op,
             timeout=timeout,
+            dynamic_size=dynamic_size,
         )
 
     def targets_of(self, loaded: Input, subject: Subject) -> tuple[Target, ...]:
@@ -117,7 +128,15 @@ class Request:
         return (load_target(subject.target, subgroup_size=self.subgroup_size),)
 
     def subjects_of(self, loaded: Input) -> tuple[Subject, ...]:
-        """Those that `op` picks: by their whole name, or else by the part of one name."""
+        """Those that `op` picks, with the size that estimates take for a dynamic dimension."""
+        size = self.dynamic_size
+        return tuple(
+            attrs.evolve(each, op=each.op.at_size(size)) if size and each.op and each.op.is_dynamic else each
+            for each in self._picked(loaded)
+        )
+
+    def _picked(self, loaded: Input) -> tuple[Subject, ...]:
+        """By their whole name, or else by the part of one name."""
         if self.op is None:
             return loaded.subjects
         wanted = self.op.removeprefix("@")

@@ -6,9 +6,7 @@ import attrs
 
 from ..encodings.kernels.kernel import Kernel
 from ..encodings.kernels.rewrites import as_tiled
-from ..encodings.verdict import Violation
 from ..solver.errors import UnsupportedError
-from ..solver.problem import Kind
 from .inputs import Input, Subject
 from .options import Request
 
@@ -41,9 +39,8 @@ def applied_to(loaded: Input, others: Sequence[Input], request: Request) -> Inpu
     def applied(subject: Subject) -> Iterator[Subject]:
         found = audits.get(subject.entry) if subject.entry else None
         subject = attrs.evolve(subject, target=subject.target or shared_target)
-        if found and found.rule:
-            warning = Violation(rule=found.rule, kind=Kind.ADVICE, message=str(found.message))
-            subject = attrs.evolve(subject, warnings=(*subject.warnings, warning))
+        if found and found.warning:
+            subject = attrs.evolve(subject, warnings=(*subject.warnings, found.warning))
         if not found or not found.applies_to:
             yield subject
             return

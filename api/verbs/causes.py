@@ -42,6 +42,7 @@ def _core(model: Model, values: Values, conflict: Conflict) -> Core:
         values={name: known[name] for name in (*conflict.given, *conflict.facts)},
         violations=tuple(_told(model.problem, rule, values) for rule in conflict.rules),
         pipeline=model.pipeline,
+        variant=model.variant,
         minimal=conflict.minimal,
     )
 

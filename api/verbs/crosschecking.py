@@ -14,19 +14,22 @@ from ..crosscheck import sampling
 from ..crosscheck.report import CrossCheck, collect
 from ..crosscheck.reproducers import write_reproducers
 from ..encodings.config import Config
-from ..encodings.kernels.kernel import Kernel
+from ..encodings.kernels.kernel import USUAL_DYNAMIC_SIZE, Kernel
 from ..encodings.verdict import encoding_of, missing_facts
+from ..formats.mlir.documents.standalone import standalone
 from ..formats.op_name import op_name
 from ..request.inputs import Input, Subject, as_input
 from ..request.models import model_of, models_of, pinned
 from ..request.options import Request
 from ..solver.errors import TilesatError, UnsupportedError
 from ..solver.listing.space import list_space
+from ..targets.flags import compiler_flags
 from ..targets.target import Target
-from ..toolchain.campaign import Campaign
-from ..toolchain.cases import Case, recorded_cases
+from ..toolchain.campaign import Campaign, check_options
+from ..toolchain.cases import Case, recorded_cases, trial_sizes
 from ..toolchain.compiler import find_compiler
 from ..toolchain.runner.folder import Folder
+from .dispatches import RealDispatches
 from .verifying import own_candidate
 
 Source = Input | str | os.PathLike[str]
@@ -59,11 +62,7 @@ def cross_check(
     `timeout` is in seconds, for each compile and each run. The other options are those of `verify`;
     with `each_target`, several targets are sampled one by one rather than for what is valid on all.
     """
-    for name, number, least in (("sample", sample, 0), ("near_misses", near_misses, 0), ("jobs", jobs, 1)):
-        if number is not None and (not isinstance(number, int) or number < least):
-            raise TilesatError(f"{name} is a whole number, at least {least}, not {number!r}")
-    if not 0 < timeout <= 86400:
-        raise TilesatError(f"timeout is a positive number of seconds, up to a day, not {timeout}")
+    check_options(timeout, sample=(sample, 0), near_misses=(near_misses, 0), jobs=(jobs, 1))
     version, request, place = find_compiler()[1], Request.of(**options), Folder(Path(folder))
     inputs = [as_input(each) for each in ([given] if isinstance(given, Input | str | os.PathLike) else given)]
     selection = _Selection(sample, near_misses, seed)
@@ -119,6 +118,7 @@ class _Selection:
     near_misses: int | None
     seed: int
     notices: list[str] = attrs.field(factory=list)
+    dispatches: RealDispatches = attrs.field(factory=RealDispatches)
 
     def cases(self, loaded: Input, request: Request) -> Iterator[Case]:
         subjects = request.subjects_of(loaded)
@@ -136,14 +136,18 @@ class _Selection:
                 if own and subject.config is None:
                     continue
                 targets = _compilable(request.targets_of(loaded, subject))
+                real = self.dispatches.of(loaded, subject, targets[0], request)
+                controls = [_control(subject.op, real, each, request) for each in targets]
                 if own:
-                    config, formed = _own_config(loaded, subject, request), subject.op.dispatched
-                    yield from (
-                        Case(subject.op, each, config, origin=place, formed=formed) for each in targets
-                    )
+                    if real and real.op and real.op.loops != subject.op.loops:
+                        raise UnsupportedError(
+                            "IREE rebuilds its loops, and drops a config that is written on it"
+                        )
+                    config = _own_config(loaded, subject, request)
+                    yield from (attrs.evolve(each, config=config, origin=place) for each in controls)
                 if valid or invalid:
-                    listings = self._listings(loaded, subject, request, place)
-                    yield from self._drawn(subject.op, targets, listings, valid, invalid)
+                    listings = self._listings(loaded, real or subject, request, place)
+                    yield from self._drawn(controls, listings, valid, invalid)
             except UnsupportedError as error:
                 self.notices.append(f"{place} is left out: {error}")
 
@@ -165,23 +169,29 @@ class _Selection:
         return listings
 
     def _drawn(
-        self,
-        op: Kernel,
-        targets: tuple[Target, ...],
-        listings: list[sampling.Listing],
-        valid: int,
-        invalid: int,
+        self, controls: list[Case], listings: list[sampling.Listing], valid: int, invalid: int
     ) -> Iterator[Case]:
+        op, names = controls[0].op, [each.target.name for each in controls]
         # IREE would fold such loops away, and drop the config with them.
-        formed = op.dispatched or any(loop.size == 1 for loop in op.loops)
+        formed = controls[0].formed or (any(loop.size == 1 for loop in op.loops) and not controls[0].dispatch)
         for origin, pick, count in (
             ("sample", sampling.sample, valid),
             ("near miss", sampling.near_misses, invalid),
         ):
             # Seeded per space, so that adding an input or a target leaves the others' samples as they were.
-            draw = random.Random(f"{self.seed} {op_name(op)} {[target.name for target in targets]}")
+            draw = random.Random(f"{self.seed} {op_name(op)} {names}")
             for config in pick(listings, count, draw):
-                yield from (Case(op, target, config, origin=origin, formed=formed) for target in targets)
+                yield from (
+                    attrs.evolve(each, config=config, origin=origin, formed=formed) for each in controls
+                )
+
+
+def _control(op: Kernel, real: Subject | None, target: Target, request: Request) -> Case:
+    if not (real and real.op and real.entry):
+        return Case(op, target, None, origin="control", formed=op.dispatched)
+    alone = standalone(real.entry, trial_sizes(request.dynamic_size or USUAL_DYNAMIC_SIZE))
+    moved = not real.target or compiler_flags(real.target) != compiler_flags(target)
+    return Case(real.op, target, None, origin="control", dispatch=alone, retargeted=moved)
 
 
 def _compilable(targets: tuple[Target, ...]) -> tuple[Target, ...]:

@@ -6,6 +6,7 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import attrs
@@ -14,7 +15,9 @@ from numpy.typing import DTypeLike
 
 from ..encodings.config import Config
 from ..encodings.verdict import missing_facts
-from ..formats.mlir.configs.config import compilation_info
+from ..estimates.estimator import estimator_of
+from ..estimates.ranking import fastest
+from ..formats.mlir.configs.config import compilation_info, decomposition_config
 from ..request.inputs import Given, Input, Subject, as_input
 from ..request.models import Model, models_of, pinned
 from ..request.options import Options, Request, names
@@ -76,10 +79,31 @@ class Configuration(Mapping[str, Value]):
         return self._model.pipeline
 
     @property
+    def variant(self) -> str | None:
+        """Its pipeline, with which of that pipeline's kinds of config it is."""
+        return self._model.variant
+
+    @property
     def compilation_info(self) -> str | None:
         """The attribute to put on the op, on one line. None in a space of formulas."""
         config = config_of(self)
         return compilation_info(config) if config else None
+
+    @property
+    def decomposition_config(self) -> str | None:
+        """For attention, the attribute that goes beside compilation_info."""
+        config = config_of(self)
+        return decomposition_config(config) if config and config.decomposition else None
+
+    @property
+    def measures(self) -> Mapping[str, int]:
+        """Its shared_memory_bytes, workgroups, threads and so on. Empty in a space of formulas."""
+        return FrozenMapping({name: n for name, n in assessed([self])[0].items() if isinstance(n, int)})
+
+    @property
+    def estimated_microseconds(self) -> float | None:
+        time = assessed([self])[0].get("estimated_microseconds")
+        return None if time is None else float(time)
 
     def __getitem__(self, knob: str) -> Value:
         return self.knobs[knob]
@@ -101,6 +125,15 @@ def config_of(configuration: Configuration) -> Config | None:
     return configuration._model.config(configuration.knobs)
 
 
+def assessed(configurations: Sequence[Configuration]) -> list[Mapping[str, Value]]:
+    """The measures and the estimate of each, worked out together."""
+    found: list[Mapping[str, Value]] = []
+    for model, rows in groupby(configurations, key=lambda row: row._model):
+        knobs = [row.knobs for row in rows]
+        found += estimator_of(model.encoding).records(knobs) if model.encoding else [{}] * len(knobs)
+    return found
+
+
 class Space:
     """The valid configs, pipeline by pipeline, in a stable order. They are built only on demand."""
 
@@ -108,7 +141,9 @@ class Space:
         self._parts = [pair for pair in parts if pair[1].count] or list(parts)
         self._all_parts = list(parts)
         self.count: int = sum(part.count for _, part in parts)  # len() stops at 2^63
-        self.pipelines: tuple[str, ...] = tuple(m.pipeline for m, _ in self._parts if m.pipeline)
+        self.pipelines: tuple[str, ...] = tuple(
+            dict.fromkeys(m.pipeline for m, _ in self._parts if m.pipeline)
+        )
         self.names: tuple[str, ...] = tuple(dict.fromkeys(n for _, part in self._parts for n in part.names))
         self.notices: tuple[str, ...] = (*notices, *(notice for _, part in parts for notice in part.notices))
 
@@ -143,8 +178,8 @@ class Space:
         return self._take([operator.index(index) % self.count])[0]
 
     def __contains__(self, config: object) -> bool:
-        pipeline = config.pipeline if isinstance(config, Configuration) else None
-        return any(config in part for model, part in self._parts if pipeline in (None, model.pipeline))
+        variant = config.variant if isinstance(config, Configuration) else None
+        return any(config in part for model, part in self._parts if variant in (None, model.variant))
 
     @cached_property
     def cores(self) -> tuple[Core, ...]:
@@ -162,6 +197,23 @@ class Space:
     def sample(self, n: int, seed: int | None = 0) -> list[Configuration]:
         """`n` different configs, each as likely as any other; all of them if there are no more."""
         return self._take(listing.sample_indices(self.count, n, seed))
+
+    def top(self, n: int) -> list[Configuration]:
+        """The `n` fastest by estimate, fastest first. No two compile to the same kernel."""
+        if isinstance(n, bool) or not isinstance(n, int) or n < 0:
+            raise TilesatError(f"n is a whole number, at least 0, not {n!r}")
+        require_memory(min(n, self.count), 64 + len(self.names), 40)
+        found = []
+        for model, part in self._parts:
+            if model.encoding is None:
+                raise TilesatError(
+                    "these rules describe no op, so their configs have no estimate to be ranked by"
+                )
+            found += [
+                Configuration(values, model) for _, values in fastest(part, estimator_of(model.encoding), n)
+            ]
+        times = [float(each["estimated_microseconds"]) for each in assessed(found)]
+        return [found[at] for at in sorted(range(len(found)), key=times.__getitem__)[:n]]
 
     def certify(self, timeout: float | None = None) -> bool:
         """Have z3 prove that the listing holds no invalid config and misses none."""

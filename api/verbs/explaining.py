@@ -1,11 +1,15 @@
 """Why is this config rejected? Why is this space empty or small? Can these knobs be completed?"""
 
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Unpack
 
 import attrs
 
+from ..encodings.pipelines import FALLBACKS
 from ..encodings.verdict import Verdict, judge_values, missing_facts
+from ..estimates.estimator import estimator_of
+from ..estimates.ranking import fastest
 from ..formats.mlir.configs.config import compilation_info
 from ..reports import Explanation, Report
 from ..request.inputs import Given, Input, Subject
@@ -17,9 +21,10 @@ from ..solver.errors import TilesatError, UndecidedError, UnsupportedError
 from ..solver.explanation.cores import CAP
 from ..solver.explanation.gains import gains
 from ..solver.explanation.nearest import Distance, nearest
-from ..solver.listing.space import list_space
+from ..solver.listing.space import Space, list_space
 from ..solver.problem import Values
 from .causes import causes
+from .divisors import divisor_advice
 from .remedies import other_models, remedies
 from .verifying import Candidate, checkable, heading, own_candidate, prepared, unsupported, verdict_fields
 
@@ -57,19 +62,35 @@ def explanations(loaded: Input, request: Request, keep: Collection[str] = ()) ->
             if whole := [model for model in models if len(model.given) == len(model.problem.knobs)]:
                 yield _of_config(Candidate(whole[0], whole[0].given, site), request, keep)
             else:
-                yield _of_space(site, models, request, keep)
+                yield _with_divisor_advice(_of_space(site, models, request, keep), None)
         except UnsupportedError as error:
-            yield Explanation(**unsupported(loaded, subject, request, error))
+            result = Explanation(**unsupported(loaded, subject, request, error))
+            yield _with_replacement(result, request) if subject.faults and subject.op else result
+
+
+def _with_replacement(result: Explanation, request: Request) -> Explanation:
+    """A config of a pipeline that is gone has no knobs to stay near."""
+    try:
+        models = models_of(result._site.input, result._site.subject, request)
+    except TilesatError:
+        return result
+    return attrs.evolve(result, nearest=_nearest(models, {}, {}, request))
 
 
 def _of_config(candidate: Candidate, request: Request, keep: Collection[str]) -> Explanation:
     for name in keep:
         knob_named(candidate.model.problem, name)
     result = Explanation(**verdict_fields(candidate, request))
-    if not result.violations:
-        return result
-    result = _with_cores(result, [candidate.model], [candidate.values], request)
-    return _with_repair(result, [candidate.model], candidate.values, request, keep)
+    if result.violations:
+        result = _with_cores(result, [candidate.model], [candidate.values], request)
+        result = _with_repair(result, [candidate.model], candidate.values, request, keep)
+    return _with_divisor_advice(result, (result.nearest or result).estimated_microseconds)
+
+
+def _with_divisor_advice(result: Explanation, microseconds: float | None) -> Explanation:
+    op = result._site.subject.op
+    advice = op and op.is_dynamic and divisor_advice(op, result._site.targets, microseconds)
+    return attrs.evolve(result, notes=(*result.notes, advice)) if advice else result
 
 
 def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Collection[str]) -> Explanation:
@@ -80,7 +101,7 @@ def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Colle
         try:
             surveys.append(_survey(model, request))
         except UndecidedError as error:
-            surveys.append(Survey(pipeline=model.pipeline, count=None))
+            surveys.append(Survey(pipeline=model.pipeline, variant=model.variant, count=None))
             doubts.append(str(error))
     inhabited = [model for model, survey in zip(models, surveys, strict=True) if survey.count]
     if not inhabited and not doubts:
@@ -112,7 +133,7 @@ def _defaults_rejected(models: Sequence[Model]) -> Iterator[str]:
 def of_empty_space(
     site: Site, models: Sequence[Model], request: Request, keep: Collection[str] = ()
 ) -> Explanation:
-    surveys = tuple(Survey(pipeline=model.pipeline, count=0) for model in models)
+    surveys = tuple(Survey(pipeline=model.pipeline, variant=model.variant, count=0) for model in models)
     result = Explanation(**_about(site, models, request), verdict=Verdict.INVALID, spaces=surveys)
     result = _with_cores(result, models, [model.given for model in models], request)
     if request.knobs:
@@ -132,6 +153,7 @@ def _survey(model: Model, request: Request) -> Survey:
         raise UndecidedError(missing)
     return Survey(
         pipeline=model.pipeline,
+        variant=model.variant,
         count=space.count,
         without=gains(problem, space.count, timeout=request.timeout),
         values={name: tuple(space.values(name)) for name in space.names if space.count},
@@ -180,7 +202,12 @@ def _with_repair(
         for core in causes(model, {}, request.timeout).cores:
             if not any(core.rules == told.rules for told in result.cores):
                 facts = ", ".join(f"{name} = {value}" for name, value in core.values.items())
-                note = f"no config keeps {', '.join(core.rules)}" + f", given {facts}" * bool(facts)
+                why = "; and ".join(dict.fromkeys(each.message for each in core.violations))
+                note = (
+                    f"every config of {model.variant} breaks {' or '.join(core.rules)}"
+                    + f" with {facts}" * bool(facts)
+                    + f": {why}"
+                )
                 result = attrs.evolve(result, notes=(*result.notes, note))
     return _with_remedies(result, [attrs.evolve(model, given={}) for model in models], free)
 
@@ -194,15 +221,18 @@ def _with_remedies(result: Explanation, models: Sequence[Model], request: Reques
 
 
 def _nearest(models: Sequence[Model], values: Values, kept: Values, request: Request) -> Nearest | None:
-    found: list[tuple[Distance, int, Nearest]] = []
+    found: list[tuple[Distance, float, int, Nearest]] = []
     for model in models:
         if kept.keys() <= {knob.name for knob in model.problem.knobs}:
             best = nearest(pinned(model.problem, kept), values, timeout=request.timeout)
             if best and (missing := missing_facts(model.problem)):
                 raise UndecidedError(missing)
             if best:
-                found.append((best[1], len(found), _offer(model, values, best[0])))
-    return min(found)[2] if found else None
+                offer = _offer(model, values, best[0])
+                # A fallback's knobs mean other things, so among those only the time counts.
+                distance = Distance(sys.maxsize) if model.variant in FALLBACKS and models[1:] else best[1]
+                found.append((distance, offer.estimated_microseconds or 0, len(found), offer))
+    return min(found)[-1] if found else None
 
 
 def _completion(model: Model, request: Request) -> Nearest | None:
@@ -212,7 +242,10 @@ def _completion(model: Model, request: Request) -> Nearest | None:
     return best and _offer(model, model.given, best[0])
 
 
-def _offer(model: Model, old: Values, new: Values) -> Nearest:
+def _offer(model: Model, old: Values, ties: Space) -> Nearest:
+    """Of equally near configs, the fastest."""
+    estimator = model.encoding and estimator_of(model.encoding)
+    new = fastest(ties, estimator, 1)[0][1] if estimator and ties.count > 1 else ties[0]
     respelled = {name: fact for name, fact in model.problem.facts.items() if old.get(name, fact) != fact}
     config = model.config(new)
     return Nearest(
@@ -223,5 +256,6 @@ def _offer(model: Model, old: Values, new: Values) -> Nearest:
         pipeline=model.pipeline,
         compilation_info=compilation_info(config) if config else None,
         shared_memory_bytes=check(model.problem, new).measures.get("shared_memory_bytes", 0),
+        estimated_microseconds=estimator(new).microseconds if estimator else None,
         config=config,
     )

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from ..encodings.config import Config
-from ..encodings.kernels.kernel import Kernel
 from ..encodings.kernels.rewrites import USE_THE_DUMP
 from ..encodings.verdict import Verdict, judge
 from ..formats.op_name import op_name
 from ..reports import Explanation
 from ..request.inputs import Input, Subject
 from ..request.options import Request
-from ..request.specs import as_spec_sees, looks_alike
+from ..request.specs import as_spec_sees
 from ..solver.errors import TilesatError
-
-if TYPE_CHECKING:
-    from ..formats.mlir.specs.writing import Selector
+from .specs import spec_text
 
 SPLIT = "\n// -----\n\n"
 
@@ -75,45 +71,22 @@ def _for_a_spec(result: Explanation) -> Subject:
     return seen
 
 
-def spec_text(configured: Sequence[tuple[Subject, Config]], others: Sequence[Subject] = ()) -> str:
-    """A spec for these ops. In a dump, it leaves alone those of the `others` that look the same."""
-    from ..formats.mlir.specs.writing import Choice, write_spec
-
-    return write_spec(
-        [
-            Choice(subject.op, config, _selector(subject, subject.op, others))
-            for subject, config in configured
-            if subject.op
-        ]
-    )
-
-
-def _selector(subject: Subject, op: Kernel, others: Sequence[Subject]) -> Selector | None:
-    """None where the op's shape is enough, so that the spec also fits the next version of the model."""
-    from ..formats.mlir.specs.matcher import kind_of
-    from ..formats.mlir.specs.writing import Selector
-
-    dispatch = subject.entry.dispatch if subject.entry else None
-    twins = any(other.op and other is not subject and looks_alike(op, other.op) for other in others)
-    if dispatch is None or (len(op.contractions) == 1 and kind_of(op) and not twins):
-        return None
-    alike = [each for each in dispatch.flow.operations if each.name == dispatch.main.name]
-    return Selector(
-        dispatch.name,
-        dispatch.main.name,
-        alike.index(dispatch.main),
-        len(alike),
-        tuple(map(alike.index, dispatch.companions)),
-    )
-
-
 def modules(configured: Iterable[tuple[Subject, Config]]) -> Iterator[str]:
-    """A function per config, each fit for iree-compile, between MLIR's split markers."""
-    from ..formats.mlir.kernels.module import module_text
+    """A module per config, each fit for iree-compile, between MLIR's split markers."""
+    from ..formats.mlir.documents.standalone import standalone
+    from ..formats.mlir.kernels.module import can_write, module_text
 
     for at, (subject, config) in enumerate(configured):
-        if subject.op:
-            yield SPLIT * bool(at) + module_text(subject.op, config)
+        op, entry = subject.op, subject.entry
+        if op and can_write(op):
+            yield SPLIT * bool(at) + module_text(op, config)
+        elif op and entry and entry.dispatch:
+            yield SPLIT * bool(at) + standalone(entry, (1,)).module(config)
+        elif op:
+            raise TilesatError(
+                f"{op_name(op)}: such an op is written with a config only as a dispatch of a dump: "
+                f"{USE_THE_DUMP}"
+            )
 
 
 def _repairs(results: Iterable[Explanation]) -> Iterator[tuple[Subject, Config]]:

@@ -54,7 +54,9 @@ def prepared(given: Given, config: str | None, models: Iterable[Given], request:
         tuple(
             attrs.evolve(
                 s,
-                config=parsed,
+                # A compilation_info leaves attention's decomposition_config as it is.
+                config=attrs.evolve(parsed, decomposition=s.config.decomposition) if s.config else parsed,
+                faults=(),
                 entry=None,
                 warnings=(),
                 unsupported=s.entry.unsupported if s.entry else None,
@@ -152,7 +154,10 @@ def verdict_fields(candidate: Candidate, request: Request) -> dict[str, Any]:
     """The fields of a whole config's result."""
     problem = candidate.model.problem
     judgement: Judgement = judge_values(problem, candidate.values, request.timeout)
-    return heading(candidate.site, request) | {
+    site = candidate.site
+    if judgement.verdict is Verdict.VALID:
+        site = attrs.evolve(site, encoding=candidate.model.encoding, values=candidate.values)
+    return heading(site, request) | {
         "pipeline": candidate.model.pipeline,
         "verdict": judgement.verdict,
         "reason": judgement.reason,
@@ -167,4 +172,7 @@ def verdict_fields(candidate: Candidate, request: Request) -> dict[str, Any]:
 
 
 def unsupported(loaded: Input, subject: Subject, request: Request, error: UnsupportedError) -> dict[str, Any]:
-    return heading(Site(loaded, subject), request) | {"verdict": Verdict.UNSUPPORTED, "reason": str(error)}
+    fields = heading(Site(loaded, subject), request)
+    if subject.faults:
+        return fields | {"verdict": Verdict.INVALID, "violations": subject.faults}
+    return fields | {"verdict": Verdict.UNSUPPORTED, "reason": str(error)}

@@ -199,6 +199,15 @@ class Kernel:
         return any(loop.dynamic for loop in self.loops)
 
     @property
+    def dynamic_sizes(self) -> dict[str, int]:
+        """The size that estimates and runs take for each dynamic dimension, before any split."""
+        return {
+            name.upper(): loop.size * loop.dynamic.scale
+            for name, loop in zip(self.names, self.loops, strict=True)
+            if loop.dynamic
+        }
+
+    @property
     def fused(self) -> tuple[Fused, ...]:
         return (*self.producers, *self.reductions, *filter(None, [self.epilogue]))
 

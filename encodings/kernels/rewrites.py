@@ -54,7 +54,18 @@ def with_own_loops(written: Kernel) -> Kernel:
     taken = any(neighbour.relation == "rival" for neighbour in written.neighbours)
     if kernel.epilogue and (taken or _only_widens(kernel.epilogue, kernel.out)):
         kernel = attrs.evolve(kernel, epilogue=None)
-    return attrs.evolve(kernel, dispatched=True, generic=False, neighbours=())
+    return attrs.evolve(_online(kernel), dispatched=True, generic=False, neighbours=())
+
+
+def _online(kernel: Kernel) -> Kernel:
+    """Attention keeps f32 sums, with each row's maximum and total, and an epilogue divides by that total."""
+    if kernel.family != "attention" or kernel.results[1:]:
+        return kernel
+    rows = tuple(index for index in kernel.out.indices if kernel.loops[index[0][0]].role != "n")
+    after = kernel.epilogue or Fused((), kernel.results, ())
+    body = ("arith.divf", "arith.mulf", *["arith.truncf"] * (kernel.out.element != "f32"), *after.body)
+    results = (Operand("f32", kernel.out.indices), *[Operand("f32", rows)] * 2)
+    return attrs.evolve(kernel, results=results, epilogue=attrs.evolve(after, body=body))
 
 
 def as_tiled(written: Kernel, api: str) -> Tiled:
@@ -244,9 +255,9 @@ def as_implicit_matmul(convolution: Kernel) -> Kernel:
         raise UnsupportedError(
             "an implicit GEMM is modelled where the filter's summed dimensions lie side by side"
         )
-    if any(convolution.loops[at].dynamic for at in summed) or convolution.producers:
+    if any(loop.dynamic and loop.role != "b" for loop in convolution.loops) or convolution.producers:
         raise UnsupportedError(
-            "an implicit GEMM is modelled for a static filter, and without a fused producer"
+            "an implicit GEMM is modelled with no dynamic size but the batch, and without a fused producer"
         )
     # Where the result has its channels before its rows, the filter is the left operand.
     swapped = out.loops.index(convolution.positions("oc")[-1]) < out.loops.index(
@@ -286,3 +297,24 @@ def as_direct_matmul(convolution: Kernel) -> Kernel:
     )
     operands = (Operand(convolution.lhs.element, image), convolution.rhs)
     return attrs.evolve(convolution, family="matmul", loops=tuple(loops), operands=operands)
+
+
+def loops_without_divisor(kernel: Kernel, divisor: int) -> list[int]:
+    """The dynamic loops of which a program could still state this divisor."""
+    return [
+        at
+        for at, loop in enumerate(kernel.loops)
+        if loop.dynamic
+        and loop.dynamic.divisor * loop.dynamic.scale == 1
+        and (loop.dynamic.most or divisor) >= divisor
+    ]
+
+
+def with_divisor(kernel: Kernel, divisor: int, api: str) -> Kernel:
+    """The kernel as IREE would tile it if the program did."""
+    loops = list(kernel.loops)
+    for at in loops_without_divisor(kernel, divisor):
+        bounds = attrs.evolve(loops[at].dynamic or Bounds(), least=divisor, divisor=divisor, wraps=False)
+        loops[at] = attrs.evolve(loops[at], size=bounds.nearest(loops[at].size), dynamic=bounds)
+    stated = Tiled(attrs.evolve(kernel, loops=tuple(loops)), tuple((at,) for at in range(len(loops))))
+    return (_split_by_divisors(stated) if api in ("cuda", "hip") else stated).kernel

@@ -1,4 +1,4 @@
-"""The valid config that is nearest to a given one."""
+"""The valid configs that are nearest to a given one."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,10 +9,12 @@ import numpy as np
 
 from ..check import to_value
 from ..listing.engines import by_join
+from ..listing.factor import Stored
 from ..listing.groups import Group, Layout
 from ..listing.join import Join, Table, height
 from ..listing.narrowing import EmptyError
 from ..listing.plan import Step
+from ..listing.space import Space
 from ..problem import Knob, Problem, Value, Values
 from ..smt.access import Deadline
 from ..terms.term import Node, Term, add, eq, ite, le, variable
@@ -27,30 +29,32 @@ class Distance:
     ratios: float = 0.0
 
 
-_Row: TypeAlias = tuple[Distance, dict[str, int]]
+_Rows: TypeAlias = tuple[Distance, list[Table]]
+MOST_TIES = 2**16  # of one group; only knobs that are left free make so many
 
 
 def nearest(
     problem: Problem, wanted: Values, *, timeout: float | None = None
-) -> tuple[Values, Distance] | None:
-    """The first of the nearest configs, in the space's order. Knobs that `wanted` lacks are free."""
+) -> tuple[Space, Distance] | None:
+    """All the configs that are nearest, in the space's order. Knobs that `wanted` lacks are free."""
     knobs, deadline = {knob.name: knob for knob in problem.knobs}, Deadline(timeout)
     deadline.check()
     try:
-        # Distances add up over knobs, so each independent group has its own best row.
-        rows = _by_radius(Layout(problem, deadline), knobs, wanted, deadline) or [
+        # Distances add up over knobs, so each independent group has its own best rows.
+        groups = _by_radius(Layout(problem, deadline), knobs, wanted, deadline) or [
             _best(factor.pieces(), knobs, wanted) for factor in by_join(problem, deadline)[0]
         ]
     except EmptyError:
         return None
-    found = {name: number for _, row in rows for name, number in row.items()}
-    changes, ratios = sum(d.changes for d, _ in rows), sum(d.ratios for d, _ in rows)
-    return {n: to_value(knob, found[n]) for n, knob in knobs.items()}, Distance(changes, round(ratios, 9))
+    changes, ratios = sum(d.changes for d, _ in groups), sum(d.ratios for d, _ in groups)
+    return Space(problem, [Stored(list(tables[0]), tables) for _, tables in groups]), Distance(
+        changes, round(ratios, 9)
+    )
 
 
 def _by_radius(
     layout: Layout, knobs: Mapping[str, Knob], wanted: Values, deadline: Deadline
-) -> list[_Row] | None:
+) -> list[_Rows] | None:
     """Searches ever wider around `wanted`, which spares listing the space. None if that needs z3."""
     if any(group.obstacle for group in layout.groups) or not layout.knobs.issuperset(layout.domains):
         return None
@@ -92,19 +96,20 @@ def _within(
     return steps
 
 
-def _best(pieces: Iterable[Table], knobs: Mapping[str, Knob], wanted: Values) -> _Row:
-    rows = (
-        _best_row(piece, [knobs[name] for name in piece if name in wanted], wanted)
-        for piece in pieces
-        if height(piece)
-    )
-    best = min(rows, key=lambda row: row[0], default=None)
+def _best(pieces: Iterable[Table], knobs: Mapping[str, Knob], wanted: Values) -> _Rows:
+    best: _Rows | None = None
+    for piece in filter(height, pieces):
+        distance, rows = _best_rows(piece, [knobs[name] for name in piece if name in wanted], wanted)
+        if best is None or distance < best[0]:
+            best = distance, [rows]
+        elif distance == best[0] and sum(map(height, best[1])) < MOST_TIES:
+            best[1].append(rows)
     if best is None:
         raise EmptyError
     return best
 
 
-def _best_row(piece: Table, knobs: list[Knob], wanted: Values) -> _Row:
+def _best_rows(piece: Table, knobs: list[Knob], wanted: Values) -> tuple[Distance, Table]:
     changes = np.zeros(height(piece), np.int32)
     for knob in knobs:
         changes += piece[knob.name] != _number(knob, wanted[knob.name])
@@ -113,9 +118,9 @@ def _best_row(piece: Table, knobs: list[Knob], wanted: Values) -> _Row:
     for knob in knobs:
         ratios += _ratios(knob, piece[knob.name][rows], wanted[knob.name])
     ratios = ratios.round(9)  # so that equal products tie
-    row = rows[ratios.argmin()]
-    return Distance(int(changes[row]), float(ratios.min())), {
-        n: int(column[row]) for n, column in piece.items()
+    rows = rows[ratios == ratios.min()][:MOST_TIES]
+    return Distance(int(changes[rows[0]]), float(ratios.min())), {
+        n: column[rows] for n, column in piece.items()
     }
 
 

@@ -10,7 +10,7 @@ from math import prod
 from typing import Any, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..check import encode, is_valid, to_value
 from ..errors import TilesatError
@@ -95,12 +95,16 @@ class Space:
                 raise IndexError(f"index {place:,} is outside a space of {self.count:,} configs")
         if not places:
             return []
-        rest = np.array([place % self.count for place in places], _index_type(self.count))
+        return self._configs(self.columns([place % self.count for place in places]), len(places))
+
+    def columns(self, places: ArrayLike) -> Table:
+        """The configs at these places as the factors hold them: narrow, and with each label as its index."""
+        rest = np.array(places, _index_type(self.count))
         table: Table = {}
         for factor in reversed(self.factors):
             table |= factor.take((rest % factor.count).astype(_index_type(factor.count)))
             rest //= factor.count
-        return self._configs(table, len(places))
+        return table
 
     def sample(self, n: int, seed: int | None = 0) -> list[dict[str, Value]]:
         """`n` different configs, each as likely as any other; all of them if there are no more."""

@@ -9,7 +9,7 @@ from properties import examples
 
 import tilesat
 from tilesat.formats.mlir.kernels.module import module_text
-from tilesat.formats.mlir.specs.writing import Choice, write_spec
+from tilesat.formats.mlir.specs.writing import Choice, spec_of
 from tilesat.formats.op_name import op_name, parse_op_name
 from tilesat.request.inputs import loads
 from tilesat.solver.errors import TilesatError
@@ -39,7 +39,7 @@ CONVOLUTION = module_text(
     parse_op_name("conv_2d_nhwc_hwcf_2x8x8x16x3x3x4_f32", stride=2), entries(PROGRAM)[0].config
 )
 TEXTS = {"program": PROGRAM, "dump": DUMP, "spec": SPEC, "convolution": CONVOLUTION}
-TEXTS["written spec"] = write_spec([Choice(entries(DUMP)[0].op, entries(DUMP)[0].config)])
+TEXTS["written spec"] = spec_of([Choice(entries(DUMP)[0].op, entries(DUMP)[0].config)])
 
 
 def damaged(text, generator):

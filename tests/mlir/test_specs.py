@@ -8,7 +8,7 @@ from mlir.samples import DATA, DUMP, PROGRAM, SPEC, edited, entries, entry, info
 from tilesat.encodings.kernels.rewrites import as_tiled
 from tilesat.formats.mlir.configs.config import parse_compilation_info
 from tilesat.formats.mlir.kernels.module import module_text
-from tilesat.formats.mlir.specs.writing import Choice, write_spec
+from tilesat.formats.mlir.specs.writing import Choice, spec_of
 from tilesat.formats.op_name import op_name, parse_op_name
 from tilesat.solver.errors import TilesatError
 
@@ -88,14 +88,14 @@ def test_a_sequence_that_includes_itself_is_bad_input():
 )
 def test_a_written_spec_matches_the_op_as_iree_folds_it(name, stride, seen):
     op = as_tiled(parse_op_name(name, stride=stride), "vulkan").kernel
-    found = entry(write_spec([Choice(op, CONFIG)]))
+    found = entry(spec_of([Choice(op, CONFIG)]))
     assert op_name(op) == seen
     assert (found.op, found.config) == (op, CONFIG)
 
 
 def test_a_written_spec_keeps_what_surrounds_its_op():
     op = attrs.evolve(entries(DUMP)[0].op, accumulates=True)
-    text = write_spec([Choice(op, CONFIG)])
+    text = spec_of([Choice(op, CONFIG)])
     assert op.epilogue
     assert entry(text).op == op
     with pytest.raises(TilesatError, match="does not fit the op"):
@@ -111,9 +111,9 @@ def test_a_repair_for_loops_that_iree_folds_is_refused():
 
 def test_one_shape_cannot_have_two_configs():
     op = parse_op_name("matmul_64x64x64_f32")
-    assert len(entries(write_spec([Choice(op, CONFIG), Choice(op, CONFIG)]))) == 1
+    assert len(entries(spec_of([Choice(op, CONFIG), Choice(op, CONFIG)]))) == 1
     with pytest.raises(TilesatError, match="one config for a shape"):
-        write_spec([Choice(op, CONFIG), Choice(op, parse_compilation_info(info(8)))])
+        spec_of([Choice(op, CONFIG), Choice(op, parse_compilation_info(info(8)))])
 
 
 def test_a_users_names_reach_neither_a_spec_nor_a_file_name(tmp_path):

@@ -33,6 +33,8 @@ def as_matmul(op: Kernel, pipeline: str) -> Kernel:
     if op.family == "convolution":
         if any(index[0][1] != 1 for index in as_direct_matmul(op).lhs.indices):
             raise UnsupportedError("a convolution with a stride takes an intrinsic only as an implicit GEMM")
+        if any(loop.dynamic and loop.role != "b" for loop in op.loops):
+            raise UnsupportedError("a convolution takes an intrinsic with no dynamic size but the batch")
         op = as_direct_matmul(op)
     if op.family != "matmul":
         raise UnsupportedError(f"{op.description} takes no matrix intrinsic")

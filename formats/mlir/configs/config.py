@@ -13,7 +13,7 @@ from ....encodings.kernels.kernel import Kernel
 from ....solver.errors import UnsupportedError
 from ..syntax.nodes import Array, Attribute, Dictionary, Integer, Keyword, Node, Scope, String, quote
 from ..syntax.source import Source, Span
-from .older import modernize, older_pipeline
+from .older import modernize, modernize_half, older_pipeline
 
 _ENUMS = {"spirv": "iree_gpu.spirv_pipeline", "llvmgpu": "iree_gpu.pipeline"}
 _PIPELINE_OPTIONS = "iree_gpu.pipeline_options"
@@ -214,7 +214,9 @@ class ConfigReader:
             if key not in ("qk_attrs", "pv_attrs") or not isinstance(half, Dictionary):
                 raise UnsupportedError(f"the key {key} of decomposition_config is not modelled")
             if "lowering_config" in half.entries:
-                halves[key[:2]] = self._lowering(half.entries["lowering_config"], ("decomposition", key[:2]))
+                written = self._lowering(half.entries["lowering_config"], ("decomposition", key[:2]))
+                halves[key[:2]] = modernize_half(key[:2], written, config)
+                self.older |= halves[key[:2]] != written
         return attrs.evolve(config, decomposition=halves)
 
     def _pipeline(self, info: Attribute) -> Node:

@@ -1,11 +1,12 @@
 """Configs as earlier releases of IREE spelled them, turned into today's spelling."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
-from ....encodings.config import Attribute, Config, Place
+from ....encodings.config import Attribute, Config, Place, Setting
 from ....encodings.kernels.elements import ELEMENT
 from ....encodings.kernels.kernel import Kernel
 from ..syntax.source import Span
@@ -46,6 +47,17 @@ def modernize(config: Config, spans: dict[Place, Span], op: Kernel | None, *, be
         draft.gather_pipeline_options()
         draft.rename_intrinsic()
     return attrs.evolve(config, lowering=draft.lowering, options=draft.options)
+
+
+def modernize_half(half: str, lowering: Mapping[str, Setting], config: Config) -> Mapping[str, Setting]:
+    """One of attention's two matmuls. Its counts were for loops in IREE's own order: ..., M, N, K1, K2."""
+    draft, tiles = _Draft(attrs.evolve(config, lowering=lowering), {}, None), config.lowering.get("workgroup")
+    draft.rename_intrinsic()
+    if all(key in lowering for key in _COUNTS) and isinstance(tiles, tuple) and len(tiles) > 3:
+        counts = (*[1] * (len(tiles) - 4), *map(draft.lowering.pop, _COUNTS), 1, 1)
+        left_out = len(tiles) - (3 if half == "qk" else 2)
+        draft.lowering["subgroup_basis"] = (counts, tuple(at for at in range(len(tiles)) if at != left_out))
+    return draft.lowering
 
 
 class _Draft:

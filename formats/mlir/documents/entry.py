@@ -11,7 +11,7 @@ from ....encodings.config import Config, Place
 from ....encodings.kernels.kernel import Kernel
 from ....targets.target import Target
 from ..kernels.dataflow import Dataflow
-from ..specs.matcher import Matcher
+from ..specs.matcher import APPLIED, Matcher
 from ..syntax.nodes import Node, Scope
 from ..syntax.operations import Operation
 from ..syntax.source import Span
@@ -57,6 +57,13 @@ class Entry:
     edits: Mapping[Span, str] = attrs.field(factory=dict)  # today's spelling for the ops of its matcher
     dispatch: Dispatch | None = None
     wiring: str | None = None  # see linalg.wiring
+
+    @property
+    def marked(self) -> bool:
+        """Whether a tuning spec has left its mark in its dispatch."""
+        return bool(
+            self.dispatch and APPLIED in self.dispatch.flow.part.source[self.dispatch.function.inside]
+        )
 
     @property
     def configured(self) -> bool:

@@ -25,18 +25,20 @@ def matcher_entries(part: Part, operations: list[Operation]) -> Iterator[Entry]:
     sequences = {part.symbol(each) or "": each for each in operations}
     used: set[Operation] = set()
     for listing in (op for each in operations for op in each.walk() if short_name(op) == "foreach_match"):
-        for pair in _pairs(part, listing):
+        for pair in pairs_of(part, listing):
             matcher, action = (_sequence(part, sequences, each[1], each.start(1)) for each in pair)
             steps = _steps(part, sequences, matcher)
-            configs = _configs(part, [*steps, *_steps(part, sequences, action)])
-            used.update(configs)
-            yield _entry(part, matcher, steps, list(configs.values()), pair[0].start())
+            both = [*steps, *_steps(part, sequences, action)]
+            used.update(configs := _configs(part, both))
+            # One that annotates nothing rewrites its op, as for a custom kernel, and has no say in tiling.
+            if configs or any(short_name(step) == "annotate" for step in both):
+                yield _entry(part, matcher, steps, list(configs.values()), pair[0].start())
     for sequence in operations:
         if configs := {op: s for op, s in _configs(part, list(sequence.walk())).items() if op not in used}:
             yield _entry(part, sequence, _steps(part, sequences, sequence), list(configs.values()), None)
 
 
-def _pairs(part: Part, listing: Operation) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+def pairs_of(part: Part, listing: Operation) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
     """The symbols of each matcher and its action. The generic form lists the actions, then the matchers."""
     symbols = list(_SYMBOL.finditer(part.source.code, *listing.inside))
     if not part.source[listing.name_span].startswith('"'):

@@ -7,7 +7,13 @@ from typing import TypeAlias
 
 from ....encodings.config import Attribute, Config, Place, Setting
 from ....solver.errors import TilesatError
-from ..configs.config import compilation_info, lowering_config, translation_info
+from ..configs.config import (
+    compilation_info,
+    decomposition_config,
+    lowering_config,
+    lowering_text,
+    translation_info,
+)
 from ..syntax.operations import parse_parts
 from ..syntax.source import Source, Span
 from .document import Document, read_mlir
@@ -19,6 +25,7 @@ _WRITERS: Mapping[str, Callable[[Config], str]] = {
     "compilation_info": compilation_info,
     "lowering_config": lowering_config,
     "translation_info": translation_info,
+    "decomposition_config": decomposition_config,
 }
 _ALIAS = re.compile(r"#[\w$-]++(?![.<])")
 
@@ -131,7 +138,7 @@ def _numbers(entry: Entry, config: Config) -> Edits:
 
 
 def _settings(config: Config) -> Setting:
-    keys = ("lowering", "workgroup_size", "subgroup_size", "options")
+    keys = ("lowering", "workgroup_size", "subgroup_size", "options", "companions", "decomposition")
     return {key: getattr(config, key) for key in keys}
 
 
@@ -153,16 +160,34 @@ def _definitions(entry: Entry, config: Config) -> Edits:
     edits = {entry.spans[at]: write(config) for at, write in halves.items() if write(config) != write(old)}
     for key, node in entry.sites:
         span = entry.scope.follow(node).span
-        if (
-            not any(span.start <= entry.spans[at].start < span.end for at in halves)
-            and key != "compilation_info"
+        if not any(span.start <= entry.spans[at].start < span.end for at in halves) and key not in (
+            "compilation_info",
+            "decomposition_config",
         ):
             edits[span] = _WRITERS[key](config)
-    return edits
+    return edits | _the_rest(entry, config)
+
+
+def _the_rest(entry: Entry, config: Config) -> Edits:
+    """The configs of its companions, and of attention's two matmuls."""
+    places: dict[Place, Mapping[str, Setting]] = {
+        ("companions", at): own for at, own in enumerate(config.companions)
+    }
+    places |= {("decomposition", half): own for half, own in config.decomposition.items()}
+    return {entry.spans[place]: lowering_text(own) for place, own in places.items() if place in entry.spans}
 
 
 def _uses(entry: Entry, config: Config) -> Edits:
-    return {node.span: _WRITERS[key](config) for key, node in entry.sites}
+    edits = {node.span: _WRITERS[key](config) for key, node in entry.sites}
+    companions = {entry.spans.get(("companions", at)): own for at, own in enumerate(config.companions)}
+    for _, node in entry.sites:
+        if own := companions.get(entry.scope.follow(node).span):
+            edits[node.span] = lowering_text(own)
+    return (
+        edits
+        if any(key == "decomposition_config" for key, _ in entry.sites) or companions
+        else edits | _the_rest(entry, config)
+    )
 
 
 def _edited(text: str, edits: Edits) -> str:

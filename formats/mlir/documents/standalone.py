@@ -12,6 +12,7 @@ from ..kernels.linalg import attributes_of
 from ..syntax.nodes import quote
 from ..syntax.operations import Operation
 from ..syntax.source import Span
+from .document import Document
 from .entry import Dispatch, Entry
 from .launches import Launch, read_launches
 
@@ -60,7 +61,7 @@ class Standalone:
             return filled.get(hole.role) or (keep and hole.original) or _GAP
 
         text = "".join(a + b for a, b in zip(self.texts, [*map(fill, self.holes), ""], strict=True))
-        text = re.sub(rf",\s*{_GAP}|{_GAP}", "", re.sub(rf"{_GAP}\s*,\s*", "", text))
+        text = _closed(text)
         if target and '"rocm"' not in target:
             text = _without_fat_buffers(text)
         return f"{self.aliases}hal.executable private @dispatch {{\n{text}\n}}\n{self._host()}"
@@ -159,6 +160,31 @@ def standalone(entry: Entry, dimensions: tuple[int, ...]) -> Standalone:
         variant=quote(part.symbol(variant) or ""),
         launches=read_launches(dispatch, entry.op, dimensions),
     )
+
+
+def unconfigured(dump: Document) -> str:
+    """The dump's executables alone, without their configs, so that the compiler chooses again."""
+    texts = []
+    for part in dump.parts:
+        dispatches = [each.dispatch for each in dump.entries if each.dispatch and each.scope is part]
+        texts += [f"{name} ={part.source[span]}\n" for name, span in part.aliases.items()]
+        by_variant: dict[Operation, set[Span]] = {}
+        for dispatch in dispatches:
+            if dispatch.variant:
+                operations = (dispatch.function, *dispatch.flow.operations)
+                spans = {span for op in operations for _, span in _entries(dispatch, op)}
+                by_variant.setdefault(dispatch.variant, set()).update(spans)
+        for at, (variant, spans) in enumerate(by_variant.items()):
+            edges = [variant.name_span.start, *(edge for span in sorted(spans) for edge in span), variant.end]
+            text = _GAP.join(
+                part.source.code[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)
+            )
+            texts.append(f"hal.executable public @executable_{at} {{\n{_closed(text)}\n}}\n")
+    return "".join(texts)
+
+
+def _closed(text: str) -> str:
+    return re.sub(rf",\s*{_GAP}|{_GAP}", "", re.sub(rf"{_GAP}\s*,\s*", "", text))
 
 
 def _holes(dispatch: Dispatch) -> Iterator[tuple[Span, str]]:

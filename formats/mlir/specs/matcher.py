@@ -26,6 +26,7 @@ GROUPS = {
     **dict.fromkeys(("attention", "online_attention"), ("batch", "m", "n", "k1", "k2")),
 }
 ATTENTION, ONLINE_ATTENTION = "iree_linalg_ext.attention", "iree_linalg_ext.online_attention"
+APPLIED = "__tuning_spec_applied__"  # the mark that specs leave on an op
 _CASTS = ("ext", "trunc", "itofp", "fpto")
 
 
@@ -150,20 +151,25 @@ class Matcher:
                 (i[0][0], size) for i, size in zip(indices, shape, strict=False) if i and i == ((i[0][0], 1),)
             ]
         sizes = {loop: size for loop, size in fixed if size is not None}
-        if free := [name for at, name in enumerate(outline.names) if at not in sizes]:
+        # A size that it leaves open may be any, as a dynamic one may. One that it bounds is for a dump to
+        # give.
+        free = [name for at, name in enumerate(outline.names) if at not in sizes]
+        if free and (self.bounds or self.unknown or not sizes):
             raise UnsupportedError(
                 f"its matcher leaves the size of {', '.join(free)} open: give a dump beside the spec"
             )
         if not all(1 <= size <= MAX_DIMENSION for size in sizes.values()):
             raise UnsupportedError(f"its matcher asks for a size outside 1 to {MAX_DIMENSION:,}")
-        op = attrs.evolve(self._kernel([sizes[at] for at in range(count)], tensors), dispatched=True)
+        op = attrs.evolve(
+            self._kernel([sizes.get(at, Bounds()) for at in range(count)], tensors), dispatched=True
+        )
         if not self.would_admit(Candidate(op, self.dispatch)):
             raise UnsupportedError(
                 "the conditions of its matcher contradict each other, so it matches nothing"
             )
         return op
 
-    def _kernel(self, sizes: list[int], tensors: list[Operand]) -> Kernel:
+    def _kernel(self, sizes: roles.Extents, tensors: list[Operand]) -> Kernel:
         if len(tensors) == 3:
             return roles.contraction(sizes, *tensors)
         if len(tensors) == 4 and "attention" in " ".join([self.kind or "", *self.names]):

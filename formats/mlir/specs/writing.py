@@ -16,9 +16,9 @@ from ..configs.config import compilation_info, decomposition_config, lowering_te
 from ..kernels.module import indexing_maps
 from ..syntax.nodes import quote
 from .context import context_text
-from .matcher import group_sizes, kind_of
+from .matcher import APPLIED, group_sizes, kind_of
 
-APPLIED = "__tuning_spec_applied__"
+SPEC_FLAG = "--iree-codegen-transform-dialect-library"
 _OP, _PARAM, _NUMBER = "!transform.any_op", "!transform.any_param", "!transform.param<i64>"
 _HEADER = """\
 // Apply with iree-compile --iree-codegen-transform-dialect-library=FILE.
@@ -69,7 +69,7 @@ class Choice:
     selector: Selector | None = None
 
 
-def write_spec(choices: Sequence[Choice]) -> str:
+def spec_of(choices: Sequence[Choice]) -> str:
     """A transform-dialect spec that gives each op its config."""
     distinct: dict[object, Choice] = {}
     for choice in choices:
@@ -101,7 +101,7 @@ def write_spec(choices: Sequence[Choice]) -> str:
     return spec_module(_APPLY + sequences + "".join(actions), pairs)
 
 
-def spec_module(sequences: str, pairs: Sequence[str]) -> str:
+def spec_module(sequences: str, pairs: Sequence[str], aliases: str = "") -> str:
     """`pairs` gives each matcher with its action, in the order in which they are tried."""
     if not pairs:  # foreach_match needs one
         sequences, pairs = _NOTHING, ["@match_nothing -> @match_nothing_action"]
@@ -116,7 +116,7 @@ def spec_module(sequences: str, pairs: Sequence[str]) -> str:
 }}
 """
     flags = "iree_codegen.tuning_spec_with_default_entrypoint, transform.with_named_sequence"
-    return f"{_HEADER}module @tilesat_spec attributes {{{flags}}} {{\n{indent(body, '  ')}}}\n"
+    return f"{_HEADER}{aliases}module @tilesat_spec attributes {{{flags}}} {{\n{indent(body, '  ')}}}\n"
 
 
 def _matcher(name: str, choice: Choice) -> str:
