@@ -1,11 +1,12 @@
 """What Distribute and BaseDistribute share: the threads walk a workgroup's tile in plain loops.
 
-The innermost three parallel loops go to x, y and z. A thread takes every so-many-th place, so any workgroup
-size works, and it is no knob: tilesat writes one thread for each place, and facts hold the size that was
-read.
+Of the innermost three parallel loops, those with a tile above 1 go to x, y and z. A thread takes every
+so-many-th place, so the workgroup size is no knob: tilesat writes one thread for each place, and facts hold
+the size that was read.
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import z3
 
@@ -23,7 +24,7 @@ MOST_ELEMENTS = 65536
 
 
 def distributed(op: Kernel) -> tuple[int, ...]:
-    """The loops along x, y and z."""
+    """The loops that threads may share, innermost first."""
     return parallel_loops(op)[::-1][: len(AXES)]
 
 
@@ -32,12 +33,22 @@ def knobs(op: Kernel) -> list[Knob]:
 
 
 def workgroup_size(op: Kernel) -> list[z3.ArithRef]:
-    usual = [*(tile(op, at) for at in distributed(op)), 1, 1, 1]
-    return [z3.If(fact.variable > 0, fact.variable, own) for fact, own in zip(WRITTEN, usual, strict=False)]
+    *axes, _ = taken_axes(op)
+    usual = [
+        product(z3.If(own == axis, tile(op, at), 1) for at, own in zip(distributed(op), axes, strict=True))
+        for axis in range(len(AXES))
+    ]
+    return [z3.If(fact.variable > 0, fact.variable, own) for fact, own in zip(WRITTEN, usual, strict=True)]
+
+
+def taken_axes(op: Kernel) -> list[z3.ArithRef]:
+    """How many axes are taken before each distributed loop, and after the last."""
+    return list(accumulate((z3.If(tile(op, at) > 1, 1, 0) for at in distributed(op)), initial=z3.IntVal(0)))
 
 
 def written_size(op: Kernel, values: Values) -> tuple[int, ...]:
-    return (*(int(values[loop_knob(op, at).name]) for at in distributed(op)), 1, 1, 1)[: len(AXES)]
+    tiles = (int(values[loop_knob(op, at).name]) for at in distributed(op))
+    return (*(each for each in tiles if each > 1), 1, 1, 1)[: len(AXES)]
 
 
 def rules(op: Kernel) -> Part:
@@ -75,7 +86,11 @@ def read(
 
 
 def schedule(op: Kernel, subgroup_size: z3.ArithRef) -> Schedule:
-    threads = dict(zip(distributed(op), workgroup_size(op), strict=False))
+    x, y, z = workgroup_size(op)
+    threads = {
+        at: z3.If(axis == 0, x, z3.If(axis == 1, y, z))
+        for at, axis in zip(distributed(op), taken_axes(op), strict=False)
+    }
     tiles = [tile(op, at) if loop.parallel else z3.IntVal(1) for at, loop in enumerate(op.loops)]
     return Schedule(
         op=op,

@@ -80,14 +80,18 @@ def corrections(inputs: Sequence[Numbers], rows: int, networks: Sequence[Any]) -
     """`correction`, for columns. It is as precise as the arrays of the networks."""
     import numpy as np
 
-    table = np.empty((len(inputs), rows), networks[0][0][0].dtype)
-    for row, column in zip(table, inputs, strict=True):
-        row[:] = column
+    # Inputs that are the same in every row go into the first layer's biases.
+    varying = [at for at, column in enumerate(inputs) if np.size(column) > 1]
+    dtype = networks[0][0][0].dtype
+    constants = np.array([0 if np.size(column) > 1 else np.ravel(column)[0] for column in inputs], dtype)
+    table = np.ones((len(varying) + 1, rows), dtype)
+    for row, at in zip(table, varying, strict=False):
+        row[:] = inputs[at]
     outputs = []
-    for network in networks:
-        layer = table
-        for at, (weights, biases) in enumerate(network):
-            layer = weights @ (np.maximum(layer, 0, out=layer) if at else layer)
+    for (first, offsets), *others in networks:
+        layer = np.column_stack([first[:, varying], offsets + first @ constants]) @ table
+        for weights, biases in others:
+            layer = weights @ np.maximum(layer, 0, out=layer)
             layer += biases[:, None]
         outputs.append(REACH * np.tanh(layer[0] / REACH))
     return np.mean(outputs, axis=0) + CAUTION * np.std(outputs, axis=0)

@@ -141,16 +141,16 @@ class Estimator:
         """In float32 it is quick enough for a whole space. In float64 it equals that of one config."""
         import numpy as np
 
+        rows = len(measures["threads"])
         m = defaultdict(
-            lambda: np.zeros(1, dtype), {name: each.astype(dtype) for name, each in measures.items()}
+            lambda: np.zeros(1, dtype),
+            {name: _floats(each, dtype) for name, each in measures.items() if " " not in name},
         )
         found = self.physics(m, np)
         if not self._corrected:
-            return np.asarray(found.microseconds)
+            return np.broadcast_to(found.microseconds, rows)
         inputs = features(m, self.work, found, self.api, np)
-        return np.asarray(
-            found.microseconds * np.exp(corrections(inputs, len(m["threads"]), network_arrays(dtype)))
-        )
+        return np.asarray(found.microseconds * np.exp(corrections(inputs, rows, network_arrays(dtype))))
 
     def records(self, configs: Sequence[Values]) -> list[dict[str, Value]]:
         """The public measures and the estimate of each of these listed configs."""
@@ -169,6 +169,11 @@ class Estimator:
             }
             for time, *row in zip(times, *(measures[name].tolist() for name in SHOWN), strict=True)
         ]
+
+
+def _floats(column: Column, dtype: str) -> Column:
+    """A constant, which was broadcast to every row, stays one number."""
+    return (column if column.strides[0] else column[:1]).astype(dtype)
 
 
 def rounded(microseconds: float) -> float:

@@ -1,22 +1,37 @@
 """The fastest configs of a whole space, by estimate."""
 
+from collections.abc import Iterator
+from typing import TypeAlias
+
 import numpy as np
 
 from ..solver.listing.factor import Stored
+from ..solver.listing.join import Table, height
 from ..solver.listing.space import Space
 from ..solver.problem import Values
 from ..solver.terms.term import names_of
+from ..solver.terms.vector import Column
 from .estimator import Estimator
 
 CHUNK = 2**14  # rows whose columns stay in the processor's cache
+SHORTLIST = 2**15
+ELITE = 128
+
+Batch: TypeAlias = tuple[Column, Table]  # places in a space, and the knobs of the configs there
 
 
-def fastest(space: Space, estimator: Estimator, count: int) -> list[tuple[float, Values]]:
-    """Fastest first. Configs that agree in every measure are one kernel, and only the first is kept."""
+def fastest(
+    space: Space, estimator: Estimator, count: int, *, exact: bool = True
+) -> list[tuple[float, Values]]:
+    """Fastest first. Configs that agree in every measure are one kernel, and only the first is kept.
+
+    Unless it must be `exact`, a large space is searched only where a sample of it looks best.
+    """
     space = _without_idle_knobs(space, estimator)
     best: dict[tuple[int, ...], tuple[float, int]] = {}
     slowest = np.inf
-    for number, knobs in enumerate(space.chunks(CHUNK, numbers=True) if count else ()):
+    batches = _everything(space) if exact or space.count < 8 * SHORTLIST else _shortlist(space, estimator)
+    for places, knobs in batches if count else ():
         measures = estimator.measure_columns(knobs)
         times = estimator.of_columns(measures)
         (rows,) = np.nonzero(times < slowest)
@@ -24,7 +39,7 @@ def fastest(space: Space, estimator: Estimator, count: int) -> list[tuple[float,
         for row in rows[times[rows].argsort(kind="stable")].tolist():
             kernel = tuple(int(column[row]) for column in measures.values())
             if kernel not in best:
-                best[kernel] = float(times[row]), number * CHUNK + row
+                best[kernel] = float(times[row]), int(places[row])
                 if (new := new + 1) == count:
                     break
         if len(best) >= count:
@@ -32,6 +47,59 @@ def fastest(space: Space, estimator: Estimator, count: int) -> list[tuple[float,
             slowest = max(best.values())[0]
     ranked = sorted(best.values())
     return list(zip((time for time, _ in ranked), space.take([place for _, place in ranked]), strict=True))
+
+
+def fastest_of_sample(space: Space, estimator: Estimator) -> float | None:
+    """Nearly the least estimate of the space, in a time that its size does not change."""
+    space = _without_idle_knobs(space, estimator)
+    return float(_times(_sample(space)[1], estimator).min()) if space.count else None
+
+
+def _everything(space: Space) -> Iterator[Batch]:
+    for number, knobs in enumerate(space.chunks(CHUNK, numbers=True)):
+        yield np.arange(number * CHUNK, number * CHUNK + height(knobs)), knobs
+
+
+def _sample(space: Space) -> Batch:
+    small = space.count <= CHUNK
+    places = (
+        np.arange(space.count)
+        if small
+        else np.unique(np.random.default_rng(0).integers(space.count, size=CHUNK))
+    )
+    return places, space.columns(places)
+
+
+def _times(knobs: Table, estimator: Estimator) -> Column:
+    return estimator.of_columns(estimator.measure_columns(knobs))
+
+
+def _shortlist(space: Space, estimator: Estimator) -> Iterator[Batch]:
+    """The cross-entropy method: a config scores by how much likelier its values are among the fastest."""
+    _, sample = batch = _sample(space)
+    elite, times = np.zeros(0, int), np.zeros(0)
+    for size in (CHUNK, SHORTLIST):
+        places, first = np.unique(np.append(elite, batch[0]), return_index=True)
+        times = np.append(times, _times(batch[1], estimator))[first]
+        order = times.argsort()[:ELITE]
+        elite, times = places[order], times[order]
+        odds = {name: _log_odds(column, sample[name]) for name, column in space.columns(elite).items()}
+        scores = [
+            np.sum([odds[name].take(knobs[name], mode="clip") for name in odds], axis=0)
+            for knobs in space.chunks(2**16, numbers=True)
+        ]
+        places = np.union1d(elite, np.argpartition(np.concatenate(scores), -size)[-size:])
+        batch = places, space.columns(places)
+    yield batch
+
+
+def _log_odds(chosen: Column, drawn: Column) -> Column:
+    """By a knob's value. One that neither has gets the last, which is neutral."""
+    size = int(max(chosen.max(), drawn.max())) + 2
+    usual = np.bincount(drawn, minlength=size) / len(drawn) + 1e-4
+    return np.log((np.bincount(chosen, minlength=size) + 4 * usual) / (len(chosen) + 4) / usual).astype(
+        np.float32
+    )
 
 
 def _without_idle_knobs(space: Space, estimator: Estimator) -> Space:
@@ -44,16 +112,3 @@ def _without_idle_knobs(space: Space, estimator: Estimator) -> Space:
         for factor in space.factors
     ]
     return Space(space.problem, factors)
-
-
-def fastest_of_sample(space: Space, estimator: Estimator) -> float | None:
-    """Nearly the least estimate of the space, in a time that its size does not change."""
-    space = _without_idle_knobs(space, estimator)
-    if not space.count:
-        return None
-    places = (
-        np.random.default_rng(0).integers(space.count, size=CHUNK)
-        if space.count > CHUNK
-        else range(space.count)
-    )
-    return float(estimator.of_columns(estimator.measure_columns(space.columns(places))).min())

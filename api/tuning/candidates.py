@@ -10,7 +10,7 @@ from ..request.models import models_of
 from ..request.options import Request
 from ..solver.errors import UndecidedError, UnsupportedError
 from ..solver.explanation.nearest import ratio
-from ..verbs.enumerating import Configuration, Space, assessed, space_of
+from ..verbs.enumerating import Configuration, Space, assessed, ranked, space_of
 
 # How far a measured time is from its estimate, as the deviation of a logarithm: for all of an op's configs
 # together, for those with like knobs, and for each alone.
@@ -33,7 +33,9 @@ class Candidates:
     def fastest(self, subject: Subject, count: int) -> list[Configuration]:
         if (subject.op, count) not in self._ranked:
             space = self._space(subject)
-            self._ranked[subject.op, count] = [] if isinstance(space, str) else space.top(count)
+            self._ranked[subject.op, count] = (
+                [] if isinstance(space, str) else ranked(space, count, exact=False)
+            )
         return self._ranked[subject.op, count]
 
     def _space(self, subject: Subject) -> Space | str:

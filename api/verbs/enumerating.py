@@ -203,17 +203,7 @@ class Space:
         if isinstance(n, bool) or not isinstance(n, int) or n < 0:
             raise TilesatError(f"n is a whole number, at least 0, not {n!r}")
         require_memory(min(n, self.count), 64 + len(self.names), 40)
-        found = []
-        for model, part in self._parts:
-            if model.encoding is None:
-                raise TilesatError(
-                    "these rules describe no op, so their configs have no estimate to be ranked by"
-                )
-            found += [
-                Configuration(values, model) for _, values in fastest(part, estimator_of(model.encoding), n)
-            ]
-        times = [float(each["estimated_microseconds"]) for each in assessed(found)]
-        return [found[at] for at in sorted(range(len(found)), key=times.__getitem__)[:n]]
+        return ranked(self, n, exact=True)
 
     def certify(self, timeout: float | None = None) -> bool:
         """Have z3 prove that the listing holds no invalid config and misses none."""
@@ -260,6 +250,21 @@ class Space:
             found.update((index, Configuration(row, model)) for index, row in zip(inside, rows, strict=True))
             start += part.count
         return [found[index] for index in indices]
+
+
+def ranked(space: Space, n: int, *, exact: bool) -> list[Configuration]:
+    found = []
+    for model, part in space._parts:
+        if model.encoding is None:
+            raise TilesatError(
+                "these rules describe no op, so their configs have no estimate to be ranked by"
+            )
+        found += [
+            Configuration(values, model)
+            for _, values in fastest(part, estimator_of(model.encoding), n, exact=exact)
+        ]
+    times = [float(each["estimated_microseconds"]) for each in assessed(found)]
+    return [found[at] for at in sorted(range(len(found)), key=times.__getitem__)[:n]]
 
 
 def _listed_again(models: Sequence[Model], notices: Sequence[str]) -> Space:

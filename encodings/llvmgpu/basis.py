@@ -65,6 +65,36 @@ def count_rules(lanes: Sequence[Knob], subgroups: Sequence[Knob]) -> Iterator[Ru
     )
 
 
+def lanes_gather_subgroups(lanes: Sequence[z3.ArithRef], subgroups: Sequence[z3.ArithRef]) -> Rule:
+    """For the counts along the reduction loops."""
+    needed = product(map(_power_of_two_above, subgroups))
+    return Rule(
+        id="lanes-gather-subgroups",
+        kind=Kind.COMPILER,
+        formula=z3.Or([count >= needed for count in lanes]),
+        shows={"count": product(subgroups), "needed": needed},
+        message=(
+            "{count:,} subgroups share the sum, and IREE adds up only the first one's part unless a "
+            "reduction loop has at least {needed:,} lanes: use fewer subgroups, or more lanes, along it"
+        ),
+        reason=(
+            "Each lane fetches one subgroup's partial sum. With too few lanes, IREE leaves the others out."
+        ),
+        source=(
+            "computeLayoutForReductionFromBuffer in IREE's GPUNestedLayoutDistributionPatterns.cpp; wrong "
+            "results on an H100 with IREE 3.14"
+        ),
+        follows=("positive-size",),
+    )
+
+
+def _power_of_two_above(count: z3.ArithRef) -> z3.ArithRef:
+    power = z3.IntVal(MOST_SUBGROUPS)
+    for smaller in (16, 8, 4, 2, 1):
+        power = z3.If(count <= smaller, smaller, power)
+    return power
+
+
 def layout_divides(name: str, tile: z3.ArithRef, factors: Sequence[Knob]) -> Rule:
     needed = product(knob.variable for knob in factors)
     return Rule(

@@ -11,13 +11,26 @@ from ...targets.target import Target
 from ..buffers import Buffer
 from ..config import Config, Setting
 from ..dynamic import whole_tiles
-from ..kernels.kernel import Kernel
+from ..kernels.elements import bits
+from ..kernels.kernel import Kernel, Operand
 from ..launch import SUBGROUP_SIZE, in_scope, positive, unnamed_subgroup_size
-from ..parts import Part, assemble, least, loop_knob, product, reduction_loops, size, sized, structure, tile
+from ..parts import (
+    Part,
+    assemble,
+    least,
+    loop_knob,
+    parallel_loops,
+    product,
+    reduction_loops,
+    size,
+    sized,
+    structure,
+    tile,
+)
 from ..pipeline import Encoding, Reading
 from ..schedule import Schedule
 from ..tiles import cut_to_loop, divides_loop, regular, tile_range
-from .basis import basis, count_rules, layout_divides, preferred_subgroup, read_basis
+from .basis import basis, count_rules, lanes_gather_subgroups, layout_divides, preferred_subgroup, read_basis
 from .knobs import BANK_PADDING, THREADS
 from .launch import launch_rules
 from .memory import memory
@@ -26,7 +39,7 @@ from .reader import Reader, common_rules, per_loop, pipeline_options
 NAME = "VectorDistribute"
 KEYS = ("workgroup", "partial_reduction", "thread", "lane_basis", "subgroup_basis")
 LEVELS = {"subgroups": "subgroup_basis", "lanes": "lane_basis", "thread_tile": "thread"}
-LARGEST_STEP, LARGEST_TILE, WIDEST_VECTOR, MOST_HELD = 16384, 256, 16, 512
+LARGEST_STEP, LARGEST_TILE, WIDEST_VECTOR, MOST_HELD, MOST_RESULTS = 16384, 256, 16, 512, 64
 
 
 def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
@@ -72,7 +85,10 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
         Buffer(f"sums{at or ''}", each, (*rows, *split), z3.If(product(split) > 1, 1, 0))
         for at, each in enumerate((op.out, *(each.result for each in op.reductions)))
     ]
-    shared = common_rules(NAME) + Part([*_rules(op, layout, shares), *count_rules(lanes, subgroups)])
+    gathered = lanes_gather_subgroups([along("lanes", at) for at in reduction_loops(op)], split)
+    shared = common_rules(NAME) + Part(
+        [*_rules(op, layout, shares), *_mask_rules(op, layout), *count_rules(lanes, subgroups), gathered]
+    )
     parts = [
         shared
         + launch_rules(op, target, tiles, THREADS.variable)
@@ -119,16 +135,72 @@ def _rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]], shares: list[z3
         yield from (positive(own["thread_tile"]), in_scope(own["thread_tile"], 1, WIDEST_VECTOR))
         yield regular(own["thread_tile"], z3.BoolVal(False), "")
         yield layout_divides(op.names[at], tile(op, at), list(own.values()))
-    yield Rule(
-        id="unrolled-size",
-        kind=Kind.SCOPE,
-        formula=product(shares) <= MOST_HELD,
-        shows={"each": product(shares)},
+    for operand in (each for each in op.loaded if bits(each.element) < 8):
+        yield _whole_bytes(op, layout.get(operand.loops[-1], {}).get("thread_tile"), operand)
+    for most, held, what in (
+        (MOST_HELD, product(shares), "partial sums"),
+        (MOST_RESULTS, product(shares[at] for at in parallel_loops(op)), "results"),
+    ):
+        yield Rule(
+            id="unrolled-size",
+            kind=Kind.SCOPE,
+            formula=held <= most,
+            shows={"each": held},
+            message=f"each thread holds {{each:,}} {what}; tilesat models up to {most}: use smaller tiles",
+            follows=("positive-size", "layout-divides-tile"),
+        )
+
+
+def _whole_bytes(op: Kernel, vector: Knob | None, operand: Operand) -> Rule:
+    at, each = operand.loops[-1], 8 // bits(operand.element)
+    return Rule(
+        id="packed-i4",
+        kind=Kind.COMPILER,
+        formula=vector is not None and vector.variable % each == 0,
         message=(
-            f"each thread holds {{each:,}} partial sums; tilesat models up to {MOST_HELD}: use smaller tiles"
+            f"each thread must read whole bytes of the {operand.element} operand: give "
+            f"{op.names[at].upper()} a "
+            f"thread tile that is a multiple of {each}"
         ),
-        follows=("positive-size", "layout-divides-tile"),
+        follows=("positive-size",),
     )
+
+
+def _mask_rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]]) -> Iterator[Rule]:
+    """A step that does not divide its loop is masked."""
+    if op.contractions:
+        wide = z3.Sum([z3.IntVal(0), *(z3.If(tile(op, at) > 1, 1, 0) for at in parallel_loops(op))])
+        yield Rule(
+            id="masked-step",
+            kind=Kind.COMPILER,
+            formula=z3.Or(
+                wide <= 1, z3.And([whole_tiles(op, at, tile(op, at)) for at in reduction_loops(op)])
+            ),
+            message=(
+                "the last step of the sum is partial, and IREE cannot mask it while several parallel loops "
+                "have a tile above 1: use a step that divides its loop, or tile one parallel loop"
+            ),
+            reason=(
+                "IREE cannot project the mask of a matmul with several rows and columns onto its operands. "
+                "And where one masked step covers a row that a fused producer computes, the producer keeps "
+                "the row in another layout than the sum reads."
+            ),
+            source="IREE 3.14 on CUDA and HIP: DistributeContract in GPUNestedLayoutDistributionPatterns.cpp",
+            follows=("positive-size",),
+        )
+    for at in reduction_loops(op) if op.producers and op.companions else ():
+        even = size(op, at) % product(knob.variable for knob in layout[at].values()) == 0
+        yield Rule(
+            id="masked-step",
+            kind=Kind.COMPILER,
+            formula=z3.Not(z3.And(tile(op, at) > size(op, at), even, layout[at]["subgroups"].variable > 1)),
+            shows={"row": size(op, at)},
+            message=(
+                "a step longer than the row gives wrong numbers with a fused producer and several subgroups: "
+                f"set {loop_knob(op, at)} to {{row:,}}"
+            ),
+            follows=("positive-size",),
+        )
 
 
 def _read(op: Kernel, unnamed: int, config: Config) -> Reading:

@@ -30,7 +30,7 @@ KEYS = ("workgroup", "thread", "reduction", "promote_operands", "promotion_types
 # IREE deals the thread tiles out to however many threads there are, so their number is no knob. tilesat
 # writes one for each tile, in whole subgroups. This fact holds the number of a config that was read.
 WRITTEN_THREADS = Fact("written_threads")
-LARGEST_STEP, MOST_TILES, MOST_HELD, MOST_UNROLLED = 128, 4096, 256, 2048
+LARGEST_STEP, MOST_TILES, MOST_HELD, MOST_UNROLLED, MOST_GATHERED = 128, 4096, 256, 2048, 256
 
 
 def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
@@ -103,7 +103,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
         for knob, each in promotable.values()
     ]
     shared = common_rules(NAME, needs_subgroup_size=False) + Part(
-        [*_tile_rules(op, count, shares), *_promotion_rules(op, even, shares, count, threads)],
+        [*_tile_rules(op, count, shares, implicit), *_promotion_rules(op, even, shares, count, threads)],
         facts=[WRITTEN_THREADS],
     )
     parts = [
@@ -131,7 +131,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
     return assemble(op, knobs, targets, parts), schedule
 
 
-def _tile_rules(op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef]) -> Iterator[Rule]:
+def _tile_rules(op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef], implicit: bool) -> Iterator[Rule]:
     for at, loop in enumerate(op.loops):
         yield from tile_range(op, at) if loop.parallel else tile_range(op, at, LARGEST_STEP)
         if loop.parallel:
@@ -147,7 +147,9 @@ def _tile_rules(op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef]) -> It
                 follows=("positive-size", "knob-range"),
             )
     held = product(share for share, loop in zip(shares, op.loops, strict=True) if loop.parallel)
+    read = z3.Sum([z3.IntVal(0), *(product(shares[at] for at in each.loops) for each in op.operands)])
     for most, amount, what in (
+        *[(MOST_GATHERED, read, "each thread gathers {each:,} elements in one step")] * implicit,
         (MOST_TILES, count, "a workgroup has {each:,} thread tiles"),
         (MOST_HELD, held, "each thread holds {each:,} elements of the result"),
         (MOST_UNROLLED, product(shares), "each thread runs {each:,} iterations in one step"),

@@ -12,7 +12,18 @@ from ..buffers import Buffer
 from ..config import Config
 from ..dynamic import static_tiles
 from ..kernels.kernel import Kernel
-from ..parts import Part, actual_size, assemble, loop_knob, parallel_loops, size, sized, structure, tile
+from ..parts import (
+    Part,
+    actual_size,
+    assemble,
+    loop_knob,
+    parallel_loops,
+    reduction_loops,
+    size,
+    sized,
+    structure,
+    tile,
+)
 from ..pipeline import Encoding, Reading
 from ..scalar_loops import distributed
 from ..schedule import Schedule
@@ -99,18 +110,21 @@ def _attention(op: Kernel) -> Part:
 
 
 def _idle_axes(op: Kernel, size: list[z3.ArithRef]) -> Part:
+    """Threads along an axis without a loop all do the same work, which is a race where they add to it."""
+    adds = op.accumulates or bool(reduction_loops(op))
+    taken = scalar_loops.taken_axes(op)[-1] if adds else z3.IntVal(len(distributed(op)))
     return Part(
         Rule(
             id="idle-axis",
             kind=Kind.CONTRACT,
-            formula=threads == 1,
+            formula=z3.Or(threads == 1, taken > at),
             shows={"threads": threads},
             message=(
-                f"the workgroup has {{threads:,}} threads along {axis}, but the op has no loop for that "
-                "axis: make it 1"
+                f"the workgroup has {{threads:,}} threads along {axis}, but no loop with a tile above 1 is "
+                "left for that axis: make it 1"
             ),
         )
-        for axis, threads in list(zip(launch.AXES, size, strict=True))[len(distributed(op)) :]
+        for at, (axis, threads) in enumerate(zip(launch.AXES, size, strict=True))
     )
 
 

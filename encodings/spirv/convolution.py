@@ -6,6 +6,7 @@ from ...solver.problem import Fact, Kind, Rule
 from ...targets.target import Target
 from ..kernels.elements import bits, is_float
 from ..kernels.kernel import Kernel, Operand
+from ..kernels.layouts import layout_name
 from ..parts import Part, parallel_loops, product, size, tile
 from .common.notation import Level
 from .common.threads import prefer_power_of_two
@@ -21,16 +22,9 @@ _NO_TILE_HELPS = (
     "for a driver without this fault, give --allow output-reload"
 )
 
-# The named ops that IREE recognises in a generic one, by the loops that index the image and the filter.
-NHWC = ((0, 1, 4, 2, 5, 6), (4, 5, 6, 3))
-# For each, how many of the outermost loops need a thread tile of 1 for the sums to stay in registers.
-ROW_AT_A_TIME = {
-    NHWC: 2,
-    ((0, 1, 4, 2, 5, 3), (4, 5, 3)): 2,  # depthwise_conv_2d_nhwc_hwc
-    ((0, 4, 2, 5, 3, 6), (1, 4, 5, 6)): 3,  # conv_2d_nchw_fchw
-    ((0, 1, 3, 4), (3, 4, 2)): 1,  # conv_1d_nwc_wcf
-    ((0, 1, 3, 2), (3, 2)): 1,  # depthwise_conv_1d_nwc_wc
-}
+# MLIR vectorizes a convolution only as one of these. It takes a named 2-D one for its row, once that is
+# tiled.
+VECTORIZED = ("conv_1d_nwc_wcf", "conv_1d_ncw_fcw", "depthwise_conv_1d_nwc_wc")
 
 
 def window_level(op: Kernel) -> Level:
@@ -49,7 +43,7 @@ def rules(op: Kernel, steps: Steps) -> Part:
             source=PUBLISHED,
             follows=("positive-size",),
         )
-        for at in op.positions("fh") + op.positions("fw")
+        for at in op.positions("fd", "fh", "fw")
     ]
     for at in op.positions("ic"):
         found.append(prefer_power_of_two("the IC tile", tile(op, at) + IC_EXCESS.variable))
@@ -58,8 +52,11 @@ def rules(op: Kernel, steps: Steps) -> Part:
     return Part(tuple(found), facts=[IC_EXCESS] if op.positions("ic") else [])
 
 
-def _layout(op: Kernel) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    return op.lhs.loops, op.rhs.loops
+def _row_form(op: Kernel) -> str:
+    """The named op that is left without the image's and the filter's height."""
+    name = layout_name(op) or ""
+    kind, two_dimensional, layout = name.partition("_2d_")
+    return f"{kind}_1d_{layout.replace('h', '')}" if two_dimensional else name
 
 
 def _whole_ic_tiles(op: Kernel) -> list[z3.BoolRef]:
@@ -70,7 +67,7 @@ def may_vectorize(op: Kernel, steps: Steps) -> z3.BoolRef:
     """False where IREE leaves scalar loops: it vectorizes only a batched op that is 1-D once tiled."""
     if sum(len(index) > 1 for index in op.lhs.indices) < 2:
         return z3.BoolVal(True)
-    if not op.positions("b"):
+    if not op.positions("b") or op.positions("g", "od"):
         return z3.BoolVal(False)
     one_dimensional = z3.Or([steps[at] == 1 for at in op.positions("oh") + op.positions("ow")])
     return z3.And(one_dimensional, *_whole_ic_tiles(op))
@@ -78,7 +75,7 @@ def may_vectorize(op: Kernel, steps: Steps) -> z3.BoolRef:
 
 def becomes_matmul(op: Kernel, steps: Steps) -> z3.BoolRef:
     """Whether one vectorized step is a contraction over M, N and K alone."""
-    return steps[0] == 1 if _layout(op) == NHWC else z3.BoolVal(False)
+    return steps[0] == 1 if layout_name(op) == "conv_2d_nhwc_hwcf" else z3.BoolVal(False)
 
 
 def _aligned_window(op: Kernel, steps: Steps) -> Rule:
@@ -110,7 +107,8 @@ def driver_rules(op: Kernel, target: Target, steps: Steps) -> Part:
     """What goes wrong under NVIDIA's driver when the sums are kept in memory."""
     if target.vendor != "nvidia":
         return Part()
-    if outer := ROW_AT_A_TIME.get(_layout(op)):
+    if _row_form(op) in VECTORIZED:
+        outer = op.positions("ow")[0]  # the sums stay in registers if a thread has one row of one image
         in_registers = z3.And(*(steps[at] == 1 for at in range(outer)), *_whole_ic_tiles(op))
         remedy = "set " + " and ".join(str(steps[at]) for at in range(outer)) + " to 1"
         remedy += ", with an IC tile that divides IC" if op.positions("ic") else ""

@@ -16,7 +16,7 @@ from .reference import DTYPES, Array
 
 # What a few roundings leave of a result, by the narrowest float that the dispatch reads or writes.
 _TOLERANCES = {"f64": 2**-9, "f32": 2**-9, "f16": 2**-6, "bf16": 2**-4}
-_TOLERANCE_OF_8_BITS = 2**-2
+_TOLERANCE_OF_8_BITS, _TOLERANCE_OF_NARROW_SUMS = 2**-2, 2**-4
 
 
 def why_no_data(launch: Record) -> str | None:
@@ -46,7 +46,11 @@ def initial_buffers(launch: Record) -> list[Array]:
         else:
             table = _values(tensor["element"], launch)
             picks = np.frombuffer(random.bytes(tensor["count"]), np.uint8) & 3
-            place.view(table.dtype)[:] = table[picks]
+            values = place.view(table.dtype)
+            values[:] = table[picks]
+            # About one in each sum stands out, or every part of a row would have the row's maximum.
+            rare = len(values) // max(launch["depth"], 16) * (tensor["element"] != "i1")
+            values[random.integers(len(values), size=rare)] = 4 * table[0]
     return buffers
 
 
@@ -71,6 +75,7 @@ def difference(launch: Record, results: list[Array], expected: list[Array]) -> s
     """How the written tensors differ, if they do. Elements whose reference is not finite are skipped."""
     floats = [each["element"] for each in launch["tensors"] if "f" in each["element"]]
     tolerance = max((_TOLERANCES.get(element, _TOLERANCE_OF_8_BITS) for element in floats), default=0)
+    tolerance = max(tolerance, _TOLERANCE_OF_NARROW_SUMS * launch["narrow_sums"])
     for tensor, result, right in zip(
         (t for t in launch["tensors"] if t["written"]), results, expected, strict=True
     ):

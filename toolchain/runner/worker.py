@@ -45,7 +45,7 @@ def execute(device: Any, module: bytes, reference: Reference) -> tuple[str, str]
     for _ in range(RUNS):
         arguments, expected = reference.trial(np.random.default_rng())
         try:
-            result = _download(device, main(*(runtime.asdevicearray(device, values) for values in arguments)))
+            result = download(device, main(*(runtime.asdevicearray(device, values) for values in arguments)))
         except Exception as error:
             return "run error", _cause(error)
         if wrong := np.count_nonzero(result != expected):
@@ -69,7 +69,7 @@ def on_bench(bench: Bench, record: Record) -> Record:
         return {"outcome": "run error", "detail": _cause(error)}
 
 
-def _download(device: Any, array: Any) -> Array:
+def download(device: Any, array: Any) -> Array:
     """As float32. The runtime's to_host() fails under Vulkan, on a host pointer that it has not aligned."""
     source = array._buffer_view.get_buffer()
     staging = device.allocator.allocate_buffer(

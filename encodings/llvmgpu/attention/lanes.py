@@ -17,7 +17,7 @@ from ...parts import Part, assemble, least, loop_knob, product, size, sized, str
 from ...pipeline import Encoding, Reading
 from ...schedule import Schedule
 from ...tiles import regular, tile_range
-from ..basis import count_rules, layout_divides, preferred_subgroup, read_basis
+from ..basis import count_rules, lanes_gather_subgroups, layout_divides, preferred_subgroup, read_basis
 from ..knobs import BANK_PADDING, THREADS
 from ..launch import launch_rules
 from ..memory import memory
@@ -95,7 +95,9 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
             *parallel_rules(op),
             *_rules(op, shares),
             _needs_mask(distributed),
+            _shared_mask(op, even),
             *count_rules([HEAD_LANES, *lanes.values()], list(subgroups.values())),
+            lanes_gather_subgroups([knob.variable for knob in lanes.values()], split),
         ]
     )
     parts = [
@@ -146,10 +148,40 @@ def _needs_mask(distributed: z3.BoolRef) -> Rule:
     )
 
 
+def _shared_mask(op: Kernel, even: z3.BoolRef) -> Rule:
+    first, second = (_vector(op, half) for half in HALVES)
+    alike = tiles(op)[_head(op, "qk")] == tiles(op)[_head(op, "pv")]
+    return Rule(
+        id="masked-step",
+        kind=Kind.COMPILER,
+        formula=z3.Or(even, z3.Not(alike), first.variable == second.variable),
+        message=(
+            "the last step along K2 may be partial, and tiles of the key and the value that have one shape "
+            f"share their mask, so they need one layout: make {first} and {second} equal"
+        ),
+        follows=("positive-size",),
+    )
+
+
 def _rules(op: Kernel, shares: list[z3.ArithRef]) -> Iterator[Rule]:
     for at in op.positions("k2"):
         yield from tile_range(op, at, least(16 * size(op, at), LARGEST_STEP), beyond=True)
         yield layout_divides(op.names[at], tile(op, at), [_counts(op, level)[at] for level in BASES])
+    rows, keys = (product(shares[at] for at in op.positions(role)) for role in ("m", "k2"))
+    yield Rule(
+        id="attention-rows",
+        kind=Kind.COMPILER,
+        formula=z3.Or(rows == 1, keys == 1),
+        shows={"rows": rows, "keys": keys},
+        message=(
+            "a thread takes {rows:,} queries and {keys:,} keys in one step, which can give wrong "
+            "numbers: use "
+            "a tile of 1 along M, or one key for each thread"
+        ),
+        reason="IREE mixes up the scores of a thread's queries and keys when it adds up the lanes.",
+        source="IREE 3.14: wrong results on an H100",
+        follows=("positive-size", "layout-divides-tile"),
+    )
     for half in HALVES:
         at, vector = _head(op, half), _vector(op, half)
         yield from (

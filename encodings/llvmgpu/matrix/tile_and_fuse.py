@@ -47,6 +47,8 @@ def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
 
 
 def encode_implicit(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
+    if op.is_dynamic:
+        raise UnsupportedError("an implicit GEMM takes an intrinsic only with static sizes")
     return _encode(as_matmul(as_implicit_matmul(op), NAME), targets, padding.Spelling(op, implicit=True))
 
 

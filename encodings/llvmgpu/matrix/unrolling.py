@@ -19,6 +19,7 @@ MOST_ELEMENTS = 1536
 # What an element of a copy costs the compiler, against one in a whole vector.
 PADDED_COST = 2
 SCALAR_COST = 3
+CONVOLUTION_COST = 4
 
 
 def rules(tiling: Tiling, *, pads: bool, direct: bool = False) -> Iterator[Rule]:
@@ -34,13 +35,19 @@ def rules(tiling: Tiling, *, pads: bool, direct: bool = False) -> Iterator[Rule]
     )
     copied = _copied(tiling, "lhs", op.lhs, pads, direct) + _copied(tiling, "rhs", op.rhs, pads, direct)
     volume = product(map(property_of_chosen, "bmnk"))
-    yield _at_most(MOST_ACCUMULATORS, held, lanes, "each thread holds {each:,} elements of the result")
+    # Each element of a convolution's tiles has an address of its own to compute, and often a mask.
+    cost = CONVOLUTION_COST if any(loop.name in ("oc", "ow") for loop in op.loops) else 1
     yield _at_most(
-        MOST_INTRINSICS, held * depth, volume, "each subgroup runs {each:,} intrinsics in one step"
+        MOST_ACCUMULATORS // cost, held, lanes, "each thread holds {each:,} elements of the result"
     )
-    yield _at_most(MOST_ELEMENTS, read, lanes, "each thread reads {each:,} operand elements in one step")
     yield _at_most(
-        MOST_ELEMENTS,
+        MOST_INTRINSICS // cost, held * depth, volume, "each subgroup runs {each:,} intrinsics in one step"
+    )
+    yield _at_most(
+        MOST_ELEMENTS // cost, read, lanes, "each thread reads {each:,} operand elements in one step"
+    )
+    yield _at_most(
+        MOST_ELEMENTS // cost,
         copied,
         THREADS.variable,
         "each thread copies {each:,} elements in one step, "

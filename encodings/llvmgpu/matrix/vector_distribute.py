@@ -105,12 +105,14 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
 
 
 def _result_barrier(tiling: Tiling) -> Rule:
-    fused = tiling.op.epilogue is not None
-    cause = "with a fused consumer" if fused else "with a reduction of one step"
+    fused, dynamic = tiling.op.epilogue is not None, any(loop.dynamic for loop in tiling.op.loops)
+    cause = "with " + (
+        "a fused consumer" if fused else "a dynamic size" if dynamic else "a reduction of one step"
+    )
     return Rule(
         id="promoted-result",
         kind=Kind.COMPILER,
-        formula=z3.Implies(PROMOTE["result"].variable, False if fused else tiling.steps > 1),
+        formula=z3.Implies(PROMOTE["result"].variable, False if fused or dynamic else tiling.steps > 1),
         message=f"{cause}, a promoted result can give wrong numbers: take 2 out of promote_operands",
         reason=(
             "VectorDistribute stores a promoted result in the intrinsic's layout and loads it in another, "

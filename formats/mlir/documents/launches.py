@@ -38,6 +38,7 @@ class Launch:
     buffer_bytes: tuple[int, ...]  # by binding
     tensors: tuple[Tensor, ...]
     depth: int  # the terms of its longest sum
+    narrow_sums: bool  # whether it adds up in 16-bit floats, where the order of the terms shows
     indexing: str  # gather or scatter, if it reads places from a tensor; else empty
 
 
@@ -79,7 +80,8 @@ class _Arguments:
                 _end(tensors, at) or _ALIGNMENT for at in range(1 + max(t.binding for t in tensors))
             ),
             tensors=tuple(tensors),
-            depth=kernel.count(kernel.positions("k", "k1", "fd", "fh", "fw", "ic")),
+            depth=kernel.count(kernel.positions("k", "k1", "fd", "fh", "fw", "ic", "r")),
+            narrow_sums=kernel.family == "reduction" and kernel.out.element in ("f16", "bf16"),
             indexing="scatter" if kernel.family == "scatter" else "gather" * ("tensor.extract" in bodies),
         )
 
