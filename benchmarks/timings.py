@@ -1,7 +1,8 @@
 """Gathers timings on an H100, for scripts/h100.jsonl.
 
-python benchmarks/timings.py compile FOLDER h100@cuda matmul 0 20 --head 8 --spread 16 cd FOLDER && python -m
-runner . --device cuda --jobs 14 # on the machine with the GPU python benchmarks/timings.py keep FOLDER
+    python benchmarks/timings.py compile FOLDER h100@cuda matmul 0 20 --head 8 --spread 16
+    cd FOLDER && python -m runner . --device cuda --jobs 14    # on the machine with the GPU
+    python benchmarks/timings.py keep FOLDER
 
 The ops are numbers 0 to 19 of a family in families.py. For each, it takes IREE's own config, the `head` of
 the whole space by today's estimate, and a `spread`: a quarter drawn uniformly, and the rest drawn with a
@@ -94,7 +95,7 @@ def compile_family(options: argparse.Namespace) -> None:
             "held_out": options.held_out,
         }
         lines.append(json.dumps(op | {"control": control.key(version), "configs": configs}) + "\n")
-    campaign = Campaign(Folder(options.folder), version, None, os.cpu_count() or 1, 20, True)
+    campaign = Campaign(Folder(options.folder), version, None, options.jobs, 30, True)
     campaign.perform(cases, run=False, portable=True, timed=True)
     with (options.folder / "ops.jsonl").open("a") as file:
         file.writelines(lines)
@@ -134,6 +135,7 @@ def main() -> None:
     compiling.add_argument("end", type=int)
     compiling.add_argument("--head", type=int, default=8)
     compiling.add_argument("--spread", type=int, default=16)
+    compiling.add_argument("--jobs", type=int, default=os.cpu_count())
     compiling.add_argument("--held-out", action="store_true", help="keep these ops out of the fit")
     options = parser.parse_args()
     options.action(options)

@@ -1,7 +1,7 @@
 """Runs a model from end to end, with and without tuning specs, and compares its output with the CPU's.
 
-python benchmarks/whole_models.py compile FOLDER MODEL.mlir h100@cuda [SPEC.mlir ...] python
-benchmarks/whole_models.py run FOLDER cuda # on the machine with the GPU; needs only IREE's runtime
+    python benchmarks/whole_models.py compile FOLDER MODEL.mlir h100@cuda [SPEC.mlir ...]
+    python benchmarks/whole_models.py run FOLDER cuda    # beside the GPU; it needs only IREE's runtime
 
 Inputs and named parameters are random, and the same on each device. The error is the largest difference over
 the largest value. A time is the least of 8 calls, and includes the cost of a call.

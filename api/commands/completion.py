@@ -23,6 +23,6 @@ def complete_pipeline(ctx: click.Context, param: click.Parameter, typed: str) ->
 
 
 def complete_rule(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
-    from ..request.catalogue import examples
+    from ..request.catalogue import rule_ids
 
-    return _starting(typed, sorted(examples()))
+    return _starting(typed, rule_ids())

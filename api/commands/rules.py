@@ -2,11 +2,12 @@
 
 import click
 
+from .completion import complete_rule
 from .options import output_options
 
 
 @click.command("rules")
-@click.argument("rule", required=False, metavar="[ID]")
+@click.argument("rule", required=False, metavar="[ID]", shell_complete=complete_rule)
 @output_options("json", "jsonl", "csv", "markdown")
 def command(rule: str | None, form: str, output: str | None) -> None:
     """The rules, or one in full."""

@@ -1,13 +1,13 @@
 """The rule reference."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
 from ..encodings.pipelines import PIPELINES
 from ..request.catalogue import Example, RuleReference
-from .tables import serialized, table
+from .tables import serialized
+from .terminal import fitted, wrapped
 
 PREFACE = """\
 # Rules
@@ -33,12 +33,12 @@ def rules_text(entries: Sequence[RuleReference], form: str, *, full: bool) -> It
         return serialized([attrs.asdict(entry) for entry in entries], form)
     if full:
         return map(_in_full, entries)
-    rows = [[e.id, e.kind, _pipelines(e, "\n"), textwrap.fill(e.reason, 70)] for e in entries]
-    return [table(rows, ("rule", "kind", "pipelines", "reason")), "\n"]
+    rows = [[e.id, e.kind, _pipelines(e, "\n"), e.reason] for e in entries]
+    return [fitted(rows, ("rule", "kind", "pipelines", "reason")), "\n"]
 
 
 def _pipelines(entry: RuleReference, separator: str = ", ") -> str:
-    return "all" if len(entry.pipelines) == len(PIPELINES) else separator.join(entry.pipelines)
+    return "all" if len(entry.pipelines) in (0, len(PIPELINES)) else separator.join(entry.pipelines)
 
 
 def _setting(example: Example, *, passing: bool = False) -> str:
@@ -52,18 +52,27 @@ def _setting(example: Example, *, passing: bool = False) -> str:
             example.result_order
         ),
     }
+    if example.both or not passing:
+        details |= {
+            " with a mask": example.masked,
+            " with 4-bit weights": example.quantized,
+            " whose util.assume.int has no umax": example.without_umax,
+            f" with at most {example.subgroup_limit} subgroups in a workgroup": bool(example.subgroup_limit),
+            f" without {' and '.join(example.runtime_lacks)}": bool(example.runtime_lacks),
+        }
     return f"{op or example.op}{''.join(filter(details.get, details))} on {target or example.target}"
 
 
 def _in_full(entry: RuleReference) -> str:
     example = entry.example
-    return (
-        f"{entry.id} ({entry.kind}; pipelines: {_pipelines(entry)})\n\n"
-        f"{textwrap.fill(entry.reason, 100)}\n\n{textwrap.fill('Source: ' + entry.source, 100)}\n\n"
-        f"A failing example: {_setting(example)}\n"
-        f"  {example.breaks}\n  = {entry.message}\n\n"
-        f"A passing example: {_setting(example, passing=True)}\n  {example.passes}\n"
-    )
+    head = (f"{entry.id} ({entry.kind}; pipelines: {_pipelines(entry)})", entry.reason, f"Source: {entry.source}")
+    blocks = [wrapped(each, rest="") for each in head]
+    message = wrapped(entry.message, "  = ", "    ")
+    if example is None:
+        return "\n\n".join([*blocks, f"For example:\n{message}\n"])
+    failing = f"{wrapped(f'A failing example: {_setting(example)}')}\n  {example.breaks}\n{message}"
+    passing = f"{wrapped(f'A passing example: {_setting(example, passing=True)}')}\n  {example.passes}\n"
+    return "\n\n".join([*blocks, failing, passing])
 
 
 def _reference(entries: Sequence[RuleReference]) -> Iterator[str]:
@@ -73,9 +82,9 @@ def _reference(entries: Sequence[RuleReference]) -> Iterator[str]:
         if entry.kind != kind:
             kind = entry.kind
             yield f"\n## {kind.capitalize()}\n"
-        example = entry.example
+        setting = f", for {_setting(entry.example)}" if entry.example else ""
         yield (
             f"\n### {entry.id}\n\n{entry.reason}\n\n"
             f"- Pipelines: {_pipelines(entry)}\n- Source: {entry.source}\n"
-            f"- Example, for {_setting(example)}: `{entry.message}`\n"
+            f"- Example{setting}: `{entry.message}`\n"
         )

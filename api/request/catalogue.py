@@ -8,7 +8,7 @@ from importlib import resources
 import attrs
 import cattrs
 
-from ..encodings.kernels.kernel import Fused, Kernel, Operand
+from ..encodings.kernels.kernel import Bounds, Fused, Kernel, Operand
 from ..encodings.pipelines import PIPELINES, encode, variants_for
 from ..encodings.verdict import encoding_of, judge
 from ..formats.mlir.configs.config import parse_compilation_info
@@ -16,6 +16,7 @@ from ..formats.op_name import parse_op_name
 from ..solver.errors import TilesatError, UnsupportedError
 from ..solver.problem import Kind
 from ..targets.target import Target
+from .file_rules import FILE_RULES, SOURCE
 from .options import load_target, suggestion
 
 
@@ -35,6 +36,13 @@ class Example:
     bias: bool = False
     result_order: tuple[int, ...] = ()
     loop_order: tuple[int, ...] = ()
+    # Nor these, which hold for the failing example alone unless `both` is set.
+    masked: bool = False
+    quantized: bool = False
+    without_umax: bool = False
+    subgroup_limit: int | None = None
+    runtime_lacks: tuple[str, ...] = ()
+    both: bool = False
 
     def setting(self, *, passing: bool = False) -> tuple[Kernel, tuple[Target, ...]]:
         name, target = (self.passes_op, self.passes_target) if passing else (None, None)
@@ -48,7 +56,22 @@ class Example:
         if self.bias:
             bias = Operand(op.out.element, op.out.indices[-1:])
             op = attrs.evolve(op, epilogue=Fused((bias,), op.results, ("arith.addf",)))
-        return op, (load_target(target or self.target),)
+        device = load_target(target or self.target)
+        if passing and not self.both:
+            return op, (device,)
+        facts = {"max_workgroup_subgroups": self.subgroup_limit, "runtime_lacks": self.runtime_lacks}
+        return self._varied(op), (attrs.evolve(device, **{k: v for k, v in facts.items() if v}),)  # type: ignore[arg-type]
+
+    def _varied(self, op: Kernel) -> Kernel:
+        if self.masked:
+            op = attrs.evolve(op, operands=(*op.operands, attrs.evolve(op.contractions[1].lhs, element="i1")))
+        if self.quantized:
+            weights = attrs.evolve(op.rhs, element="i4")
+            op = attrs.evolve(op, producers=(Fused((weights,), (op.rhs,), ("arith.uitofp",)),))
+        if self.without_umax:
+            loops = (attrs.evolve(each, dynamic=each.dynamic and Bounds(wraps=True)) for each in op.loops)
+            op = attrs.evolve(op, loops=tuple(loops))
+        return op
 
 
 @attrs.frozen(kw_only=True)
@@ -59,7 +82,7 @@ class RuleReference:
     reason: str
     source: str
     message: str  # what the example gets
-    example: Example
+    example: Example | None  # None for a rule on files
 
 
 @cache
@@ -72,9 +95,17 @@ def examples() -> Mapping[str, Example]:
     return found
 
 
+def rule_ids() -> list[str]:
+    return sorted([*examples(), *FILE_RULES])
+
+
 def entry(rule_id: str) -> RuleReference:
+    if own := FILE_RULES.get(rule_id):
+        return RuleReference(
+            id=own.id, kind=own.kind, pipelines=(), reason=own.reason, source=SOURCE, message=own.example, example=None
+        )
     if rule_id not in examples():
-        hint = suggestion(rule_id, examples()) or " `tilesat rules` lists them."
+        hint = suggestion(rule_id, rule_ids()) or " `tilesat rules` lists them."
         raise TilesatError(f"there is no rule {rule_id}.{hint}")
     example = examples()[rule_id]
     op, targets = example.setting()
@@ -93,7 +124,7 @@ def entry(rule_id: str) -> RuleReference:
 
 
 def entries() -> list[RuleReference]:
-    return sorted(map(entry, examples()), key=lambda found: (list(Kind).index(found.kind), found.id))
+    return sorted(map(entry, rule_ids()), key=lambda found: (list(Kind).index(found.kind), found.id))
 
 
 @cache

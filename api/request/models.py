@@ -218,8 +218,8 @@ def _own_rule(problem: Problem, measures: Mapping[str, Term], name: str, conditi
 def _check_allowed(problem: Problem, allow: frozenset[str], *, builtin: bool) -> None:
     known = {*map(str, Kind), *(rule.id for rule in problem.rules), *(gap.rule for gap in problem.gaps)}
     if builtin and not allow <= known:
-        from .catalogue import examples
+        from .catalogue import rule_ids
 
-        known |= examples().keys()
+        known.update(rule_ids())
     for name in sorted(allow - known):
         raise TilesatError(f"there is no rule or kind {name} to allow.{suggestion(name, sorted(known))}")

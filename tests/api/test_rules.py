@@ -4,10 +4,10 @@ import pytest
 from command import ROOT, records, tilesat_command
 from verdicts import CASES, op_of, target_of
 
-from tilesat.encodings.pipelines import encode, pipelines_for
+from tilesat.encodings.pipelines import encode, variants_for
 from tilesat.encodings.verdict import judge
 from tilesat.formats.mlir.configs.config import parse_compilation_info
-from tilesat.request.catalogue import examples
+from tilesat.request.catalogue import entries, examples
 from tilesat.solver.errors import UnsupportedError
 
 EFFECTS = {"advice": "valid", "scope": "unsupported"}
@@ -31,14 +31,20 @@ def test_every_rule_that_a_pipeline_states_has_an_example_a_reason_and_a_source(
         *((op_of(case), (target_of(case),)) for case in settings.values()),
         *(example.setting() for example in examples().values()),
     }:
-        for pipeline in pipelines_for(targets):
+        for pipeline in variants_for(op, targets):
             try:
                 rules = encode(op, targets, pipeline).problem.rules
             except UnsupportedError:
                 continue
-            assert all(rule.reason and rule.source for rule in rules)
             stated |= {rule.id for rule in rules}
     assert stated == set(examples())
+    assert all(each.reason and each.source and each.message for each in entries())
+
+
+def test_the_rules_on_specs_are_listed_too():
+    listed = {each["id"] for each in records(tilesat_command("rules", "--format", "jsonl"))}
+    assert {"matcher-unused", "matcher-hidden", "matcher-matches-nothing", "older-spelling"} < listed
+    assert "foreach_match" in tilesat_command("rules", "matcher-unused").stdout
 
 
 def test_the_reference_is_what_the_command_prints():
@@ -51,7 +57,7 @@ def test_one_rule_comes_with_its_reason_its_source_and_a_failing_example():
     text = tilesat_command("rules", "shared-memory").stdout
     assert entry["kind"] == "device"
     for part in (entry["reason"][:40], entry["source"][:40], entry["example"]["breaks"], entry["message"]):
-        assert part in text
+        assert part in " ".join(text.split())
 
 
 def test_a_misspelt_rule_gets_a_suggestion():
