@@ -16,6 +16,7 @@ from ..solver.smt.access import exclusive
 from ..targets.target import Target
 from .config import Attribute, Config
 from .dynamic import bound_rules, for_every_size
+from .element_types import unmodelled_types
 from .kernels.kernel import CONVOLUTIONS, Kernel
 from .kernels.rewrites import with_own_loops
 from .pipeline import Encoding, Origin
@@ -137,6 +138,8 @@ def encode(op: Kernel, targets: tuple[Target, ...], variant: str) -> Encoding:
         raise UnsupportedError(
             f"its dispatch also holds the {neighbour.description}, and that is not modelled"
         )
+    for reason in unmodelled_types(kernel, targets, variant):
+        raise UnsupportedError(reason)
     module, function = VARIANTS[variant].split(":")
     with exclusive:
         encoding: Encoding = getattr(import_module(f".{module}", __package__), function)(kernel, targets)

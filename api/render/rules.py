@@ -65,7 +65,11 @@ def _setting(example: Example, *, passing: bool = False) -> str:
 
 def _in_full(entry: RuleReference) -> str:
     example = entry.example
-    head = (f"{entry.id} ({entry.kind}; pipelines: {_pipelines(entry)})", entry.reason, f"Source: {entry.source}")
+    head = (
+        f"{entry.id} ({entry.kind}; pipelines: {_pipelines(entry)})",
+        entry.reason,
+        f"Source: {entry.source}",
+    )
     blocks = [wrapped(each, rest="") for each in head]
     message = wrapped(entry.message, "  = ", "    ")
     if example is None:

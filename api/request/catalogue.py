@@ -102,7 +102,13 @@ def rule_ids() -> list[str]:
 def entry(rule_id: str) -> RuleReference:
     if own := FILE_RULES.get(rule_id):
         return RuleReference(
-            id=own.id, kind=own.kind, pipelines=(), reason=own.reason, source=SOURCE, message=own.example, example=None
+            id=own.id,
+            kind=own.kind,
+            pipelines=(),
+            reason=own.reason,
+            source=SOURCE,
+            message=own.example,
+            example=None,
         )
     if rule_id not in examples():
         hint = suggestion(rule_id, rule_ids()) or " `tilesat rules` lists them."

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import attrs
 
-from ..encodings.pipelines import FALLBACKS
+from ..encodings.pipelines import FALLBACKS, is_skinny
 from ..encodings.verdict import Verdict, judge_values, missing_facts
 from ..estimates.estimator import estimator_of
 from ..estimates.ranking import fastest
@@ -111,13 +111,22 @@ def _of_space(site: Site, models: Sequence[Model], request: Request, keep: Colle
     if not inhabited:
         return Explanation(**fields, verdict=Verdict.UNKNOWN, reason=reason)
     notes = [f"a space is unknown: {reason}"] * bool(reason) + list(_defaults_rejected(inhabited))
-    notes += [f"--pipeline {s.pipeline} says why that has no config" for s in surveys if s.count == 0]
-    return Explanation(
+    empty = [model for model, survey in zip(models, surveys, strict=True) if survey.count == 0]
+    served = {model.pipeline for model in inhabited}
+    notes += [
+        f"--pipeline {m.pipeline} says why that has no config" for m in empty if m.pipeline not in served
+    ]
+    result = Explanation(
         **fields,
         verdict=Verdict.VALID,
         nearest=_completion(inhabited[0], request) if request.knobs else None,
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
     )
+    # Only slow configs are left, so what would open the fast ones is worth saying.
+    op = site.subject.op
+    only_slow = op and not is_skinny(op) and all(model.variant in FALLBACKS for model in inhabited)
+    fast = [model for model in empty if model.variant not in FALLBACKS]
+    return _with_remedies(result, fast, request) if only_slow and fast else result
 
 
 def _defaults_rejected(models: Sequence[Model]) -> Iterator[str]:

@@ -35,7 +35,7 @@ def remedies(loaded: Input, subject: Subject, request: Request, models: Sequence
         yield min(paddings, key=lambda found: found[0])[1]
     for other in other_models(loaded, subject, request, [model.variant for model in models]):
         if count := _count(pinned(other.problem, other.given), request):
-            yield Remedy("pipeline", f"{other.pipeline} has {_configs(count)} for this op", count)
+            yield Remedy("pipeline", f"{other.variant} has {_configs(count)} for this op", count)
 
 
 def other_models(

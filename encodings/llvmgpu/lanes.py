@@ -136,7 +136,7 @@ def _rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]], shares: list[z3
         yield regular(own["thread_tile"], z3.BoolVal(False), "")
         yield layout_divides(op.names[at], tile(op, at), list(own.values()))
     for operand in (each for each in op.loaded if bits(each.element) < 8):
-        yield _whole_bytes(op, layout.get(operand.loops[-1], {}).get("thread_tile"), operand)
+        yield _whole_bytes(op, layout.get(operand.loops[-1]), operand)
     for most, held, what in (
         (MOST_HELD, product(shares), "partial sums"),
         (MOST_RESULTS, product(shares[at] for at in parallel_loops(op)), "results"),
@@ -151,17 +151,24 @@ def _rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]], shares: list[z3
         )
 
 
-def _whole_bytes(op: Kernel, vector: Knob | None, operand: Operand) -> Rule:
+def _whole_bytes(op: Kernel, own: Mapping[str, Knob] | None, operand: Operand) -> Rule:
+    """A single element is unpacked well too, unless its lane also reads the one beside it, or masks it."""
     at, each = operand.loops[-1], 8 // bits(operand.element)
+    readable = z3.BoolVal(False)
+    if own:
+        vector, lanes = own["thread_tile"].variable, own["lanes"].variable
+        unmasked = (whole_tiles(op, loop, tile(op, loop)) for loop in operand.loops)
+        readable = z3.Or(vector % each == 0, z3.And(vector == 1, lanes > 1, *unmasked))
     return Rule(
         id="packed-i4",
         kind=Kind.COMPILER,
-        formula=vector is not None and vector.variable % each == 0,
+        formula=readable,
         message=(
             f"each thread must read whole bytes of the {operand.element} operand: give "
-            f"{op.names[at].upper()} a "
-            f"thread tile that is a multiple of {each}"
+            f"{op.names[at].upper()} a thread tile that is a multiple of {each}"
         ),
+        reason="IREE unpacks whole bytes, or one unmasked element. Other reads fail or give wrong numbers.",
+        source="IREE 3.14 on an H100; EmulateNarrowType.cpp",
         follows=("positive-size",),
     )
 

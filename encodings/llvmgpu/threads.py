@@ -12,6 +12,7 @@ from ...targets.target import Target
 from ..buffers import Buffer
 from ..config import Config, Setting
 from ..dynamic import static_tiles
+from ..kernels.elements import bits
 from ..kernels.kernel import Kernel, Operand
 from ..kernels.rewrites import as_implicit_matmul
 from ..launch import SUBGROUP_SIZE, in_scope, positive, unnamed_subgroup_size
@@ -21,7 +22,7 @@ from ..schedule import Schedule
 from ..tiles import cut_to_loop, tile_range
 from .knobs import BANK_PADDING, PROMOTE
 from .launch import launch_rules
-from .matrix.copy_layout import widest_vector
+from .matrix.copy_layout import VECTOR_BITS, widest_vector
 from .memory import memory, row_padding
 from .reader import Reader, common_rules, per_loop, pipeline_options, promoted_by_threads
 
@@ -30,7 +31,8 @@ KEYS = ("workgroup", "thread", "reduction", "promote_operands", "promotion_types
 # IREE deals the thread tiles out to however many threads there are, so their number is no knob. tilesat
 # writes one for each tile, in whole subgroups. This fact holds the number of a config that was read.
 WRITTEN_THREADS = Fact("written_threads")
-LARGEST_STEP, MOST_TILES, MOST_HELD, MOST_UNROLLED, MOST_GATHERED = 128, 4096, 256, 2048, 256
+LARGEST_STEP, MOST_TILES, MOST_HELD = 128, 4096, 256
+MOST_UNROLLED, MOST_MASKED, MOST_GATHERED = 4096, 1024, 256
 
 
 def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
@@ -102,8 +104,13 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
         )
         for knob, each in promotable.values()
     ]
+    # The gather of an implicit GEMM keeps a dynamic size even where its tile is 1.
+    fusable = z3.And(even, not (implicit and op.is_dynamic))
     shared = common_rules(NAME, needs_subgroup_size=False) + Part(
-        [*_tile_rules(op, count, shares, implicit), *_promotion_rules(op, even, shares, count, threads)],
+        [
+            *_tile_rules(op, count, shares, even, implicit),
+            *_promotion_rules(op, fusable, shares, count, threads),
+        ],
         facts=[WRITTEN_THREADS],
     )
     parts = [
@@ -131,7 +138,9 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
     return assemble(op, knobs, targets, parts), schedule
 
 
-def _tile_rules(op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef], implicit: bool) -> Iterator[Rule]:
+def _tile_rules(
+    op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef], even: z3.BoolRef, implicit: bool
+) -> Iterator[Rule]:
     for at, loop in enumerate(op.loops):
         yield from tile_range(op, at) if loop.parallel else tile_range(op, at, LARGEST_STEP)
         if loop.parallel:
@@ -153,6 +162,7 @@ def _tile_rules(op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef], impli
         (MOST_TILES, count, "a workgroup has {each:,} thread tiles"),
         (MOST_HELD, held, "each thread holds {each:,} elements of the result"),
         (MOST_UNROLLED, product(shares), "each thread runs {each:,} iterations in one step"),
+        (MOST_MASKED, z3.If(even, 0, product(shares)), "each thread masks {each:,} iterations in one step"),
     ):
         yield Rule(
             id="unrolled-size",
@@ -195,6 +205,19 @@ def _promotion_rules(
             )
         else:
             idle = z3.Or(shares[-1] == 1, tile(op, operand.loops[-1]) == 1)
+        if knob is PROMOTE["result"]:
+            several = z3.Or([tile(op, at) < size(op, at) for at in operand.loops])
+            one_vector = own * bits(operand.element) <= VECTOR_BITS
+            yield Rule(
+                id="promotion-range",
+                kind=Kind.SCOPE,
+                formula=z3.Implies(knob.variable, z3.And(several, one_vector, not op.is_dynamic)),
+                message=(
+                    f"{knob} is modelled for static sizes and several workgroups, where each thread "
+                    "has up to "
+                    f"{VECTOR_BITS} bits of the result"
+                ),
+            )
         yield Rule(
             id="promotion-range",
             kind=Kind.SCOPE,
@@ -206,7 +229,7 @@ def _promotion_rules(
             follows=("positive-size", "regular-tile"),
         )
     yield Rule(
-        id="unused-setting",
+        id="promotion-range",
         kind=Kind.SCOPE,
         formula=z3.Or(BANK_PADDING.variable, promoted),
         message="bank_padding has no effect while nothing is promoted: leave it true",

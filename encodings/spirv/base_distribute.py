@@ -11,6 +11,7 @@ from .. import launch, scalar_loops
 from ..buffers import Buffer
 from ..config import Config
 from ..dynamic import static_tiles
+from ..kernels.elements import bits
 from ..kernels.kernel import Kernel
 from ..parts import (
     Part,
@@ -33,6 +34,7 @@ from .common.availability import availability
 from .common.buffers import binding_rules
 from .common.shared_memory import shared_memory
 from .common.workgroups import producer_barrier
+from .convolution import output_reload
 
 NAME = "BaseDistribute"
 
@@ -73,6 +75,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
         + launch.workgroup_limits(target, threads)
         + launch.grid(op, target, schedule.tiles, threads[0])
         + binding_rules(op, target)
+        + _stale_sums(op, target)
         + availability(op, target, cooperative=False)
         + shared_memory(op, target, _buffers(op), padded=False, aligned=static)
         + (lavapipe.loop_limit(lavapipe.passes(trips)) if lavapipe.drives(target) else Part())
@@ -92,6 +95,17 @@ def _buffers(op: Kernel) -> list[Buffer]:
         Buffer(name, each, tuple(extents[at] for at in each.loops), z3.IntVal(1))
         for name, each in handed.items()
     ]
+
+
+def _stale_sums(op: Kernel, target: Target) -> Part:
+    if target.vendor != "nvidia" or op.epilogue or op.family == "attention" or not reduction_loops(op):
+        return Part()
+    # Elements below a byte are packed into words.
+    read = {
+        each.element if bits(each.element) >= 8 else "i32" for own in op.operands for each in op.sources(own)
+    }
+    remedy = "use another pipeline, or fuse an op after this one"
+    return Part([output_reload(z3.BoolVal(op.out.element not in read), remedy)])
 
 
 def _attention(op: Kernel) -> Part:

@@ -98,6 +98,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + _thread_tiles(op)
         + own
         + _producer_rules(op)
+        + _packed_inputs(op, steps)
         + unrolling.accumulator_rule(accumulators, "thread", "vectors", most)
         + unrolling.step_rule(op, steps, accumulators, given=vectorized)
         + vectors.bf16_rules(op, wide)
@@ -128,6 +129,23 @@ def _lavapipe_rules(op: Kernel, steps: vectors.Steps, vectorized: z3.BoolRef) ->
         loop_passes=lavapipe.passes([*serial, *lavapipe.reduction_trips(op)], step),
         step_accesses=z3.If(vectorized, unrolling.step_loads(op, steps), 0),
     )
+
+
+def _packed_inputs(op: Kernel, steps: vectors.Steps) -> Part:
+    rules = []
+    for each in (each for each in op.loaded if not op.contractions and 1 < bits(each.element) < 8):
+        run = steps[each.loops[-1]]
+        rules += [
+            vectors.packed_rule(run % 2 == 0, "a thread reads half a byte", "a thread tile of 2, 4 or 8"),
+            Rule(
+                id="regular-tile",
+                kind=Kind.SCOPE,
+                formula=z3.Or(run == 2, run == 4, run == 8),
+                message=f"an input of {each.element} is modelled where a thread reads 2, 4 or 8 of a row",
+                follows=("packed-i4",),
+            ),
+        ]
+    return Part(rules)
 
 
 def _producer_rules(op: Kernel) -> Part:

@@ -125,17 +125,23 @@ def _output_reload(op: Kernel, steps: Steps, in_registers: z3.BoolRef, remedy: s
         as_words = bits(op.out.element) == 32 and is_float(operand.element) == is_float(op.out.element)
         return z3.And(as_words, may_vectorize(op, steps), is_wide(operand, steps))
 
+    alike = z3.Or(like_result(op.lhs), like_result(op.rhs))
+    return output_reload(z3.Or(in_registers, z3.Not(alike)), remedy or _NO_TILE_HELPS)
+
+
+def output_reload(formula: z3.BoolRef, remedy: str) -> Rule:
     return Rule(
         id="output-reload",
         kind=Kind.COMPILER,
-        formula=z3.Or(in_registers, z3.Not(z3.Or(like_result(op.lhs), like_result(op.rhs)))),
+        formula=formula,
         message=(
             "the kernel reads back sums that it has stored, and NVIDIA's driver gives it stale ones: "
-            + (remedy or _NO_TILE_HELPS)
+            f"{remedy}"
         ),
         reason=(
-            "IREE keeps a convolution's sums in registers only for one row of one image of a batch; "
-            "otherwise they go through the output buffer. Where that buffer has the same SPIR-V type as a "
+            "BaseDistribute keeps its sums in the output buffer, and so does BaseVectorize for a "
+            "convolution, "
+            "unless a thread has one row of one image. Where that buffer has the same SPIR-V type as a "
             "NonWritable input, the driver takes it for read-only too."
         ),
         source="IREE 3.14 on an H100 and an H200 under driver 580; lavapipe runs the same modules correctly",

@@ -162,11 +162,25 @@ def _subgroups(op: Kernel, target: Target, subgroup: launch.Subgroup) -> Part:
         source=SOURCE,
         follows=("positive-size", "subgroup-size-offered"),
     )
+    rules = [rule]
+    if len(sizes := target.subgroup_sizes) > 1:
+        rules.append(
+            Rule(
+                id="reduction-subgroup-size",
+                kind=Kind.COMPILER,
+                formula=z3.Or(count <= 1, subgroup.size == sizes[0]),
+                message=(
+                    f"on {target.name}, IREE 3.14 can add up the sums of several subgroups only if they have "
+                    f"{sizes[0]} threads: use that subgroup size, or a single subgroup"
+                ),
+                follows=("positive-size", "subgroup-size-offered"),
+            )
+        )
     # An earlier reduction, such as a softmax's maximum, is computed anew for each op that reads it.
     earlier = [other.result for other in op.reductions] * (1 + op.companions.count("elementwise"))
     each = sum(bits(sums.element) for sums in (op.out, *earlier)) // 8
     used = z3.If(count > 1, count * each, 0)
-    return Part([rule]) + shared_memory_limit(target, used, {}, lambda v: [])
+    return Part(rules) + shared_memory_limit(target, used, {}, lambda v: [])
 
 
 def _lowering(parallel: tuple[int, ...], steps: tuple[int, ...]) -> Mapping[str, Setting]:

@@ -34,7 +34,7 @@ def setting(turn, generator):
         ("MatmulPromoteVectorize", "valhall4", f"matmul_{pick([1, 2, 3])}x{pick([4, 8])}x{pick([1, 2])}_f32"),
         ("CooperativeMatrixVectorize", "ampere@vulkan", f"matmul_{pick(native)}x16x16_f16"),
         ("VectorDistribute", "gfx1100@hip", f"matmul_{pick(native)}x16x16_f16xf16xf32"),
-        ("TileAndFuse", "gfx1100@hip", f"matmul_{pick([9, 16])}x16x16_f16xf16xf32"),
+        ("TileAndFuse", "gfx1100@hip", f"matmul_{pick([16, 17])}x16x16_f16xf16xf32"),
     ][turn]
     target = attrs.evolve(
         tilesat.load_target(base),
@@ -116,7 +116,9 @@ def test_every_format_lists_the_same_configs():
     assert tilesat_command("enumerate", *SMALL, "--count").stdout == f"{len(set(infos))}\n"
     assert json.loads(listed("json").stdout) == rows
     assert [row["compilation_info"] for row in csv.DictReader(io.StringIO(listed("csv").stdout))] == infos
-    assert all(info in text for text in (listed("table").stdout, listed("mlir").stdout) for info in infos)
+    modules = listed("mlir").stdout
+    assert all(info in modules for info in infos)
+    assert listed("table").stdout.splitlines()[-1].split()[0] == str(len(rows))
     report = tilesat.verify(tilesat.loads(listed("mlir").stdout), target="ampere@vulkan")
     assert [(result.verdict, result.knobs) for result in report] == [("valid", row["knobs"]) for row in rows]
 
@@ -169,7 +171,7 @@ def test_an_empty_space_comes_with_its_core():
     assert (result.exit_code, result.stdout) == (1, "0\n")
     (core,) = tilesat.enumerate_space(op, **options).cores
     assert {"tile-divides", "whole-subgroups"} <= set(core.rules)
-    assert f"core: {', '.join(core.rules)}" in result.stderr
+    assert f"core: {', '.join(core.rules)}" in " ".join(result.stderr.split())
 
 
 @pytest.mark.parametrize(
@@ -177,7 +179,7 @@ def test_an_empty_space_comes_with_its_core():
     [
         (OP, "--target", "minimum@vulkan"),
         (OP, *AMPERE, "--pipeline", "TileAndFuse"),
-        ("conv_2d_nhwc_hwcf_2x56x56x64x3x3x32_f32", "--target", "gfx942@hip"),
+        ("softmax_64x512_f32", "--target", "gfx942@hip"),
         (OP, *AMPERE, "--timeout", "1e-9"),
     ],
 )

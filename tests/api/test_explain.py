@@ -39,7 +39,8 @@ def test_the_core_names_only_the_knobs_to_blame():
 
 def test_carets_stand_under_the_guilty_numbers():
     lines = tilesat_command("explain", TOO_LARGE, *AMPERE).stdout.splitlines()
-    marked = "".join(c if caret == "^" else " " for c, caret in zip(lines[3], lines[4], strict=False))
+    at = next(at for at, line in enumerate(lines) if "^" in line)
+    marked = "".join(c if caret == "^" else " " for c, caret in zip(lines[at - 1], lines[at], strict=False))
     assert marked.split() == ["128", "128", "64"]
 
 
@@ -110,7 +111,7 @@ def test_an_empty_space_points_to_a_pipeline_that_pads():
     (result,) = tilesat.explain(
         "matmul_100x96x96_f16xf16xf32", target="gfx1100@hip", pipeline="VectorDistribute"
     )
-    assert all(core.minimal for core in result.cores)
+    assert [bool(survey.count) for survey in result.spaces] == [False, True]  # only without an intrinsic
     assert any("TileAndFuse" in remedy.message for remedy in result.remedies)
 
 

@@ -38,7 +38,7 @@ def test_the_encodings_folder_does_not_shadow_pythons_own():
 
 def test_the_same_input_gives_the_same_text():
     arguments = [*EXPLAIN, "--set", "tile_m=96", "--set", "workgroup_x=48", "--target", "valhall4"]
-    empty = ["explain", "matmul_17x33x65_f16", "--target", "ampere@vulkan"]
+    empty = ["explain", "matmul_17x33x65_f16", "--target", "ampere@vulkan", "--pipeline", "BaseVectorize"]
     for command in (arguments, empty):
         first, second = (run(*TILESAT, *command, PYTHONHASHSEED=seed).stdout for seed in "12")
         assert first == second

@@ -6,6 +6,7 @@ import pytest
 import z3
 
 from tilesat.encodings.parts import assemble
+from tilesat.encodings.pipelines import encode
 from tilesat.encodings.spirv.common.availability import availability, needs
 from tilesat.formats.mlir.kernels.module import module_text
 from tilesat.formats.op_name import parse_op_name
@@ -127,7 +128,7 @@ def test_among_several_devices_only_the_one_that_lacks_it_is_blamed():
 
 def test_a_type_without_evidence_is_unsupported():
     with pytest.raises(UnsupportedError, match="i4"):
-        problem("i4xi4xi32", "rdna3")
+        encode(parse_op_name("matmul_64x64x64_i4xi4xi32"), (builtin_target("rdna3"),), "BaseVectorize")
     with pytest.raises(UnsupportedError, match="native bf16"):
         problem("bf16", attrs.evolve(builtin_target("rdna3"), capabilities={"BFloat16TypeKHR"}))
 

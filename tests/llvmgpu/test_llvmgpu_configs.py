@@ -155,13 +155,10 @@ def test_the_keys_of_irees_own_configs_are_understood():
     [
         (fuse(lowering_strategy='"mine"'), OP, "the key lowering_strategy"),
         (distribute(partial_reduction=[0, 0, 64]), OP, "the key partial_reduction"),
-        (distribute(padding=[64, 64, 64]), OP, "the key padding"),
-        (fuse(options="use_igemm_convolution = true"), OP, "use_igemm_convolution"),
         (fuse(options="prefetch_num_stages = 4"), OP, "prefetch_stages is 4"),
-        (fuse(mma_kind=None), OP, "only with a matrix intrinsic"),
+        (fuse(mma_kind=None), OP, "the key subgroup"),
         (fuse(mma_kind="#iree_gpu.scaled_mma_layout<intrinsic = X>"), OP, "scaled"),
         (fuse(promotion_types=DIRECT), OP, "use_global_load_dma"),
-        (fuse(), "conv_2d_nhwc_hwcf_2x56x56x64x3x3x32_f16xf16xf32", "a convolution is not modelled"),
         (distribute(), "matvec_256x128_f16xf16xf32", "no N loop"),
     ],
 )
@@ -169,6 +166,12 @@ def test_what_is_not_modelled_is_named(given, op, words):
     judgement = judged(given, op)
     assert judgement.verdict is Verdict.UNSUPPORTED
     assert words in judgement.reason
+
+
+def test_a_key_that_the_pipeline_ignores_leaves_the_verdict_and_earns_a_warning():
+    plain, extra = judged(distribute(), OP), judged(distribute(padding=[64, 64, 64]), OP)
+    assert (extra.verdict, extra.measures) == (Verdict.VALID, plain.measures)
+    assert [each.rule for each in extra.warnings] == ["ignored-key"]
 
 
 def test_a_partial_tile_needs_padding():

@@ -153,8 +153,8 @@ def test_a_dispatch_name_is_an_op_name():
         ("matmul_8x4x2_f16xf32", TilesatError, "element type"),
         ("matmul_like_8x4x2_f32", TilesatError, "any layout"),
         ("conv_8x8x8x8x8x8_f32", TilesatError, "which loop is which"),
-        ("matmul_Dx4x2_f32", UnsupportedError, "dynamic"),
-        ("softmax_8x4_f32", UnsupportedError, "not modelled"),
+        ("matmul_D4x4x2_f32", TilesatError, "a number, or D"),
+        ("softmax_8x4_f32", UnsupportedError, "give its MLIR"),
     ],
 )
 def test_a_bad_name_says_what_is_wrong(name, error, cause):

@@ -148,7 +148,7 @@ def test_no_valid_config_is_nearer_than_the_one_offered(generator):
         if p[0] * p[1] <= budget and (p[0] + p[2]) % step == 0 and p[3] >= floor
     ]
     wanted = [generator.randint(1, 12) for _ in variables]
-    found, _ = nearest(problem, dict(zip("abcd", wanted, strict=True)))
+    found = nearest(problem, dict(zip("abcd", wanted, strict=True)))[0][0]
     assert tuple(found.values()) in valid
     assert naive_distance(found.values(), wanted) == min(naive_distance(point, wanted) for point in valid)
 
@@ -161,7 +161,9 @@ def test_the_nearest_config_has_the_fewest_changes_under_any_formulas(generator)
     best = nearest(problem, point)
     assert bool(best) == bool(models)
     if best:
-        assert changes[tuple(best[0].values())] == best[1].changes == min(changes.values())
+        assert (
+            {changes[tuple(tie.values())] for tie in best[0]} == {best[1].changes} == {min(changes.values())}
+        )
 
 
 def test_gains_count_what_each_rule_alone_removes():

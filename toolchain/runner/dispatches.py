@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,10 @@ from iree import runtime
 from .folder import Folder, Record
 from .inputs import difference, initial_buffers, why_no_data, written_ranges
 from .reference import Array
+from .timing import launch_seconds
 
 CHECKS = 2  # a race may not show the first time
-# A batch of launches lasts about this long, so that the cost of a call, which is taken off, is a small part.
-BATCH_SECONDS, MOST_LAUNCHES, PROBE = 0.003, 1000, 16
-SHORTEST_SECONDS = 1e-6
-BATCHES, FINAL_ROUNDS = 3, 5
+BATCHES, FINAL_ROUNDS = 2, 5
 SLOW_SECONDS = 0.05  # one launch of a kernel that takes this long is timed well enough
 
 
@@ -121,14 +120,14 @@ class Bench:
         cpu = runtime.get_device("local-task")
         reference = self.load(self.reference, cpu)
         self._trials = []
-        self._call_seconds = BATCH_SECONDS  # the least that a call has taken
         for launch in launches:
             data = initial_buffers(launch)
             buffers = Buffers(cpu, launch, data)
             reference.record(1, buffers)
             reference.launch()
             buffers.fetch()
-            self._trials.append((Buffers(device, launch, data), buffers.results()))
+            with self._locked():
+                self._trials.append((Buffers(device, launch, data), buffers.results()))
 
     def load(self, key: str, device: Any = None) -> Loaded:
         return Loaded(device or self._device, gzip.decompress(self._folder.module(key).read_bytes()))
@@ -161,37 +160,24 @@ class Bench:
             return self._time(modules, FINAL_ROUNDS, microseconds / 1e6)
 
     def _time(self, modules: list[Loaded], rounds: int, seconds: float) -> list[float]:
-        """The least time of a batch, less that of a call with one launch or none, per further launch."""
-        buffers = self._trials[0][0]
+        def batch(module: Loaded, count: int) -> Callable[[], float]:
+            module.record(count, self._trials[0][0])
+            return module.launch
 
-        def least(count: int, tries: int) -> float:
-            modules[0].record(count, buffers)
-            return min(modules[0].launch() for _ in range(tries))
-
-        base = int(seconds < BATCH_SECONDS + self._call_seconds)
-        call = least(base, 3)
-        self._call_seconds = min(self._call_seconds, call)
-        each = max(seconds - call, SHORTEST_SECONDS)
-        if base:
-            each = max((least(1 + PROBE, 1) - call) / PROBE, SHORTEST_SECONDS)
-        batch = max(BATCH_SECONDS, 5 * self._call_seconds) * (2 if modules[1:] else 1)
-        count = max(1, min(round(batch / each), MOST_LAUNCHES))
-        for module in modules:
-            module.record(base + count, buffers)
-        batches = [
-            [module.launch() for module in modules] for _ in range(rounds if each < SLOW_SECONDS else 1)
-        ]
-        return [
-            round(max((min(own) - call) / count, SHORTEST_SECONDS) * 1e6, 2)
-            for own in zip(*batches, strict=True)
-        ]
+        found = launch_seconds([partial(batch, module) for module in modules], rounds, seconds)
+        return [round(each * 1e6, 2) for each in found]
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """Workers load modules side by side, but only one uses the device at a time."""
         self._announce({"waiting": True})
-        with (self._folder.path / "device.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with self._locked():
             # The time limit runs only now: a kernel of another worker's that hangs is no fault of this one.
             self._announce({})
+            yield
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with (self._folder.path / "device.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             yield

@@ -17,7 +17,7 @@ from ...parts import Part, ceil_div, power_of_two, spelling_rule
 from ..knobs import PROMOTE
 from .intrinsics import INTRINSICS
 from .notation import MatrixReader
-from .tiling import Axis, Tiling, packed_role
+from .tiling import Axis, Tiling, packed_role, ragged
 
 SOURCE = "IREE's ConfigUtils.cpp and GPUPadOperands.cpp"
 PADDED = Fact("padding", True)
@@ -117,6 +117,21 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
             source="IREE 3.14 on CUDA and HIP",
             follows=("positive-size",),
         )
+
+
+def dynamic_convolution(tiling: Tiling) -> Rule:
+    return Rule(
+        id="padded-dynamic-convolution",
+        kind=Kind.COMPILER,
+        formula=z3.Not(ragged(tiling.axes)),
+        message=(
+            "IREE 3.14 cannot pad a convolution that has a dynamic size: use a tile of 1 on the dynamic "
+            "loop, and tiles that divide the others"
+        ),
+        reason="The padded tensors are made with static sizes, or before the dynamic size is known.",
+        source="IREE 3.14 on CUDA and HIP: GPUPadConvs.cpp",
+        follows=("positive-size", "tile-divides-loop"),
+    )
 
 
 def _is_native(axis: Axis) -> z3.BoolRef:

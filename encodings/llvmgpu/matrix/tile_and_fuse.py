@@ -57,7 +57,7 @@ def _encode(op: Kernel, targets: tuple[Target, ...], spelling: padding.Spelling)
         # IREE then keeps the whole padded result in a shared buffer of its own.
         raise UnsupportedError(f"the result is a single element: a dot product is not modelled on {NAME}")
     direct = direct_load.applies(op, targets)
-    problem, schedule = _problem(structure(op), targets, direct, spelling.implicit)
+    problem, schedule = _problem(structure(op), targets, direct, spelling.implicit, spelling.key)
     return Encoding(
         problem=sized(problem, op),
         schedule=schedule,
@@ -69,7 +69,7 @@ def _encode(op: Kernel, targets: tuple[Target, ...], spelling: padding.Spelling)
 
 @lru_cache(maxsize=64)
 def _problem(
-    op: Kernel, targets: tuple[Target, ...], direct: bool, implicit: bool
+    op: Kernel, targets: tuple[Target, ...], direct: bool, implicit: bool, padding_key: str
 ) -> tuple[Problem, Schedule]:
     axes = axes_of(op, k_in_intrinsics=True)
     parallel = [axis for axis in axes if axis.parallel]
@@ -82,11 +82,14 @@ def _problem(
         [*_tile_rules(tiling), *rules(tiling), *result.rules(tiling)], facts=[result.IDLE_SUBGROUPS]
     )
     shared += Part(unrolling.rules(tiling, pads=True, direct=direct))
+    if op.is_dynamic and padding_key == "padding_conv":
+        shared += Part([padding.dynamic_convolution(tiling)])
     buffers = operand_buffers(tiling)
     if op.accumulates:
         own.append(CONVERT)
     if implicit:
         shared += Part([_promoted_image()])
+    shared += Part(_promoted_producers(op))
     if direct:
         own += direct_load.KNOBS
         shared += Part(direct_load.rules(tiling))
@@ -115,6 +118,17 @@ def _promoted_image() -> Rule:
         formula=z3.And(PROMOTE["lhs"].variable, PROMOTE["rhs"].variable),
         message="an implicit GEMM with an intrinsic is modelled only where lhs and rhs are both promoted",
     )
+
+
+def _promoted_producers(op: Kernel) -> Iterator[Rule]:
+    for side, operand in zip(("lhs", "rhs"), op.operands, strict=False):
+        if any(each.result == operand for each in op.producers):
+            yield Rule(
+                id="promotion-range",
+                kind=Kind.SCOPE,
+                formula=PROMOTE[side].variable,
+                message=f"a fused op computes {side}, and that is modelled only where {side} is promoted",
+            )
 
 
 def _subgroup_tile(axis: Axis) -> Knob:

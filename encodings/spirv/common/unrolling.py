@@ -23,6 +23,8 @@ MEASURED = "IREE 3.14's compile times on one core, listed in docs/spirv.md"
 def in_vectors(op: Kernel, steps: Steps) -> z3.ArithRef:
     """A thread's share of the result, in the vectors of up to four that it computes on and stores."""
     *outer, last = (steps[at] for at in parallel_loops(op))
+    if not op.contractions and any(list(each.loops) != sorted(each.loops) for each in op.tensors):
+        return product([*outer, last])  # a transpose goes element by element
     return product([*outer, last / memory_vector(last, max(32, bits(op.out.element)))])
 
 
