@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -53,6 +54,8 @@ def main() -> None:
       0  otherwise
     """
     atexit.register(gc.freeze)  # collecting every module on the way out is a sixth of a short run
+    # The estimate's matrices are small. On a busy machine, BLAS's threads make ranking three times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output is data for other programs: UTF-8 whatever the locale, with the input's own line ends.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")

@@ -1,7 +1,9 @@
 """tilesat on the compiler's own dumps. Needs IREE.
 
-python benchmarks/dumps.py defaults    the verdicts on the configs that IREE picks for layers.py
-python benchmarks/dumps.py scaling     CPU time and memory, for 500 and for 5,000 dispatches
+\b
+    python benchmarks/dumps.py coverage [MODEL...]  verdicts on IREE's configs, for layers.py or for models
+    python benchmarks/dumps.py specs DUMP SPEC...   verdicts on a dump's specs; the invalid ones are compiled
+    python benchmarks/dumps.py scaling              CPU time and memory, for 500 and for 5,000 dispatches
 """
 
 import os
@@ -13,27 +15,28 @@ from itertools import chain
 from pathlib import Path
 
 import click
-from layers import LAYERS, program
+from layers import program
 from programs import Function, Tensor
 from tabulate import tabulate
 
 import tilesat
-from tilesat.encodings.pipelines import PIPELINES
-from tilesat.request.inputs import loads
-from tilesat.toolchain.compiler import find_compiler
+from tilesat.encodings.verdict import worst
+from tilesat.formats.mlir.documents.standalone import standalone
+from tilesat.request.inputs import Subject
+from tilesat.request.models import models_of
+from tilesat.request.options import Request
+from tilesat.solver.listing.counting import has_config
+from tilesat.solver.smt.access import Deadline
+from tilesat.targets.flags import compiler_flags
+from tilesat.toolchain.cases import Case
+from tilesat.toolchain.compiler import compile_module, dump_of, find_compiler
 
-TARGETS = (
-    *("ampere@vulkan", "rdna3@vulkan", "valhall4@vulkan", "adreno@vulkan"),
-    *("gfx942@hip", "gfx1100@hip", "sm_80@cuda"),
-)
+TARGETS = ("gfx942@hip", "sm_80@cuda", "rdna3@vulkan")
 ROWS = 7168  # a size that occurs nowhere else in its dump
 
 
-def dump(text: str, target: str) -> str:
-    arch, api = target.split("@")
-    flags = [f"--iree-hal-target-device={api}", f"--iree-{api.replace('hip', 'rocm')}-target={arch}"]
-    command = [str(find_compiler()[0]), "-", *flags, "--compile-to=executable-configurations"]
-    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+def dump(given: str | Path, target: str) -> str:
+    return dump_of(given, compiler_flags(tilesat.load_target(target)))
 
 
 @click.group(help=__doc__)
@@ -42,34 +45,75 @@ def main() -> None:
 
 
 @main.command()
-def defaults() -> None:
-    """Each matmul and convolution of each dump, by its verdict; then each rule that is broken."""
-    rows, broken = [], defaultdict(list)
-    for target in TARGETS:
-        loaded = loads(dump(program(), target), source=f"{target}.mlir")
-        counts: Counter[str] = Counter()
-        for subject, result in zip(loaded.subjects, tilesat.verify(loaded), strict=True):
-            layer, _, kind = str(result.name).partition("_dispatch_")
-            if "_mat" not in kind and "_conv_" not in kind:
-                continue
-            counts[_outcome(subject, result)] += 1
-            for rule in {(str(violation.kind), violation.rule) for violation in result.violations}:
-                broken[(*rule, target)].append(layer)
-        rows.append({"target": target, "ops": counts.total(), **counts})
-    print(f"{len(LAYERS)} layers\n\n{tabulate(rows, headers='keys', missingval='0')}\n")
-    table = [(*key, len(layers), ", ".join(layers[:3])) for key, layers in sorted(broken.items())]
-    print(tabulate(table, headers=["kind", "rule", "target", "ops", "such as"]))
+@click.argument("models", type=Path, nargs=-1)
+def coverage(models: tuple[Path, ...]) -> None:
+    """Each may be a program, or the dump for one target. Attention under Vulkan, which IREE cannot compile,
+    does not count among the FLOPs.
+    """
+    rows, findings = [], Counter()
+    for model in models or [program()]:
+        is_dump = isinstance(model, Path) and "hal.executable.variant" in model.read_text()
+        for text in [model.read_text()] if is_dump else (dump(model, target) for target in TARGETS):
+            loaded = tilesat.loads(text)
+            report, target = tilesat.verify(loaded), loaded.subjects[0].target
+            flops = Counter()
+            for result in report:
+                subject = result._site.subject
+                if subject.op and not (subject.op.family == "attention" and target.api == "vulkan"):
+                    flops[_is_listed(loaded, subject)] += result._site.work
+                if result.verdict != "valid":
+                    cause = ", ".join(dict.fromkeys(each.rule for each in result.violations)) or result.reason
+                    findings[target.name, result.verdict, subject.op and subject.op.family, cause[:80]] += 1
+            counts = Counter(str(result.verdict) for result in report)
+            listed = f"{flops[True] / flops.total():.2%}"
+            rows.append(
+                {
+                    "model": getattr(model, "name", "layers"),
+                    "target": target.name,
+                    **counts,
+                    "FLOPs listed": listed,
+                }
+            )
+    print(tabulate(rows, "keys", missingval="0"), end="\n\n")
+    print(tabulate(sorted(([*map(str, key), count] for key, count in findings.items()))))
 
 
-def _outcome(subject: tilesat.inputs.Subject, result: tilesat.Verification) -> str:
-    if result.verdict != "unsupported":
-        return str(result.verdict)
-    if subject.op is None or subject.config is None:
-        return "not read"
-    if subject.config.pipeline not in PIPELINES:
-        return "other pipeline"
-    is_matrix_op = subject.op.family == "matmul" and "mma_kind" in subject.config.lowering
-    return "unsupported" if is_matrix_op or subject.config.backend == "spirv" else "no intrinsic, or conv"
+def _is_listed(loaded: tilesat.Input, subject: Subject) -> bool:
+    try:
+        models = models_of(loaded, subject, Request())
+    except tilesat.UnsupportedError:
+        return False
+    return any(has_config(model.problem, Deadline(None)) for model in models)
+
+
+@main.command()
+@click.argument("dumped", type=Path)
+@click.argument("specs", type=Path, nargs=-1)
+def specs(dumped: Path, specs: tuple[Path, ...]) -> None:
+    """A matcher counts once, with its worst verdict."""
+    loaded, counts, outcomes = tilesat.load(dumped), Counter(), Counter()
+    real = {subject.op: subject for subject in loaded.subjects}
+    for spec in specs:
+        verdicts = defaultdict(list)
+        for result in tilesat.verify(spec, models=[loaded], target=loaded.subjects[0].target):
+            verdicts[result.line].append(result.verdict)
+            subject = result._site.subject
+            if result.verdict == "invalid" and subject.config and subject.op:
+                alone = standalone(real[subject.op].entry, (1,)) if subject.op in real else None
+                case = Case(
+                    subject.op,
+                    result._site.targets[0],
+                    subject.config,
+                    origin="",
+                    dispatch=alone,
+                    formed=True,
+                )
+                outcome = compile_module(case.text, case.flags, 60, find_compiler()[1])[0]["outcome"]
+                outcomes[", ".join(sorted({f"{v.rule} ({v.kind})" for v in result.violations})), outcome] += 1
+            elif result.verdict != "valid":
+                outcomes[(result.reason or result.violations[0].message)[:100], str(result.verdict)] += 1
+        counts.update(str(worst(own)) for own in verdicts.values())
+    print(dict(counts), tabulate([(*key, count) for key, count in outcomes.most_common()]), sep="\n")
 
 
 @main.command()

@@ -3,7 +3,7 @@
     python scripts/fit_estimates.py
 
 First the costs of the physics are fitted, for each API. Then small networks learn what is left. Ops that are
-marked as held out play no part: `python benchmarks/estimates.py` judges the result on those.
+marked as held out play no part: `python benchmarks/accuracy.py` judges the result on those.
 """
 
 import json

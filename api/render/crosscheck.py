@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tabulate import tabulate
-
 from ..crosscheck.report import Agreement, CrossCheck, Result
 from ..encodings.verdict import Verdict
 from ..formats.mlir.configs.config import compilation_info
 from ..formats.op_name import op_name
+from .terminal import fitted, wrapped
 
 _MOST_LISTED = 10
 
@@ -53,7 +52,9 @@ def _sections(report: CrossCheck) -> Iterator[str]:
     yield _outcomes(results)
     if report.by_rule:
         rows = [[each.rule, each.kind, each.fail, each.only_compiled, each.work] for each in report.by_rule]
-        yield tabulate(rows, ["broken rule", "kind", "fail", "only compiled", "work (false rejects)"])
+        yield fitted(
+            rows, ["broken rule", "kind", "fail", "only compiled", "work (false rejects)"], (2, 3, 4)
+        )
     yield from _listed(report, "false accept", report.false_accepts)
     yield from _listed(report, "inconclusive", report.having(Agreement.INCONCLUSIVE))
     yield from _listed(
@@ -91,7 +92,7 @@ def _outcomes(results: Sequence[Result]) -> str:
     outcomes = sorted({outcome for _, outcome in counts}, key=lambda o: (o != "works", o != "compiles", o))
     groups = sorted({group for group, _ in counts}, key=lambda g: (*g[:2], list(Verdict).index(g[2])))
     rows = [[*group, *(counts[group, outcome] for outcome in outcomes)] for group in groups]
-    return tabulate(rows, ["target", "pipeline", "verdict", *outcomes])
+    return fitted(rows, ["target", "pipeline", "verdict", *outcomes], range(3, 3 + len(outcomes)))
 
 
 def _listed(report: CrossCheck, label: str, results: Sequence[Result]) -> Iterator[str]:
@@ -100,7 +101,7 @@ def _listed(report: CrossCheck, label: str, results: Sequence[Result]) -> Iterat
         case = result.case
         cause = _memory(result) if label == "shared memory" else _cause(result)
         lines += [
-            f"{label}: {op_name(case.op)} on {case.target.name}: {cause}",
+            wrapped(f"{label}: {op_name(case.op)} on {case.target.name}: {cause}"),
             f" --> {report.reproducers[result.key]}",
         ]
     if len(results) > _MOST_LISTED:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +9,8 @@ import attrs
 
 from ..targets.flags import compiler_flags
 from ..targets.target import Target
-from .tables import serialized, table
+from .tables import serialized
+from .terminal import fitted
 
 COLUMNS = (
     "target",
@@ -44,7 +44,7 @@ def targets_text(targets: Sequence[Target], form: str) -> Iterable[str]:
         ]
         for target in targets
     ]
-    return [table(rows, COLUMNS, right=(3, 4, 6)), "\n"]
+    return [fitted(rows, COLUMNS, right=(3, 4, 6)), "\n"]
 
 
 def target_text(target: Target, form: str) -> Iterable[str]:
@@ -71,9 +71,9 @@ def target_text(target: Target, form: str) -> Iterable[str]:
     del record["name"]
     rows = [[key, _cell(value)] for key, value in record.items()]
     command = shlex.join(["iree-compile", *compiler_flags(target)])  # unwrapped, so that it can be copied
-    return [table(rows, ("name", target.name)), "\n\n", command, "\n"]
+    return [fitted(rows, ("name", target.name)), "\n\n", command, "\n"]
 
 
 def _cell(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value or "")
-    return "\n".join(textwrap.fill(line, 80) for line in text.splitlines()) or "none"
+    return text or "none"

@@ -36,7 +36,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
-            env={"OMP_NUM_THREADS": str(threads), **os.environ},
+            env={"OMP_NUM_THREADS": str(threads), **os.environ, "OPENBLAS_NUM_THREADS": str(threads)},
             start_new_session=True,  # or Ctrl-C would look like a kernel's crash
         )
         self.op: str | None = None  # of the last module that it was given

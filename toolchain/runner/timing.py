@@ -6,14 +6,15 @@ has inflated: taken off a short batch, it would make a slow kernel look the fast
 """
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import TypeAlias
 
 # Records that many launches of a kernel, and gives a function that runs them and returns its seconds.
 Batch: TypeAlias = Callable[[int], Callable[[], float]]
 
-BATCH_SECONDS, MOST_LAUNCHES, PROBE = 0.003, 2000, 16
+BATCH_SECONDS, FIRST_MOST, MOST_LAUNCHES, PROBE = 0.003, 500, 2000, 16
 OVER_CALL = 6  # a batch lasts this many times the cost of a call
-AGREEMENT, MOST_TRIES = 1.02, 8
+AGREEMENT, MOST_TRIES, ENOUGH_SECONDS = 1.02, 8, 0.2
 
 
 def least(calls: Sequence[Callable[[], float]], tries: int, agreement: float = AGREEMENT) -> list[float]:
@@ -21,7 +22,9 @@ def least(calls: Sequence[Callable[[], float]], tries: int, agreement: float = A
     times: list[list[float]] = [[] for _ in calls]
     for turn in range(1, MOST_TRIES + 1):
         times = [sorted([*own, call()]) for own, call in zip(times, calls, strict=True)]
-        if turn >= max(tries, 2) and all(own[1] <= agreement * own[0] for own in times):
+        if turn >= max(tries, 2) and all(
+            own[1] <= agreement * own[0] or turn * own[0] > ENOUGH_SECONDS for own in times
+        ):
             break
     return [own[0] for own in times]
 
@@ -36,7 +39,8 @@ def launch_seconds(kernels: Sequence[Batch], tries: int, about: float) -> list[f
 
     call = cost()
     each = (kernels[0](base + PROBE)() - call) / PROBE if base else about
-    count = max(1, round(BATCH_SECONDS / max(each, BATCH_SECONDS / 500)))
+    wanted = max(BATCH_SECONDS, OVER_CALL * call)
+    count = max(1, ceil(wanted / max(each, wanted / FIRST_MOST)))
     while True:
         batches = least([kernel(base + count) for kernel in kernels], tries)
         if min(batches) < OVER_CALL * call:

@@ -1,0 +1,88 @@
+"""Judges the estimates on the ops of scripts/h100.jsonl that are held out of the fit. It needs no GPU.
+
+    python benchmarks/accuracy.py
+
+An op's timed configs are the first 8 of its whole space, others from that space, and IREE's own. So the first
+of them by estimate is what `--top 1` gives, as long as the fit is the one that they were gathered with.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import NamedTuple
+
+from tabulate import tabulate
+
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+from timed_configs import TimedOp, read_timings
+
+MARGINS = (1.0, 1.1, 1.2, 1.3, 1.5, 2.0)
+
+
+class Pool(NamedTuple):
+    op: TimedOp
+    estimates: list[float]  # ascending
+    times: list[float]
+
+    @property
+    def group(self) -> str:
+        return f"{self.op.name.rpartition('_')[0]}, {self.op.target}"
+
+    @property
+    def errors(self) -> list[float]:
+        return [max(a / b, b / a) for a, b in zip(self.estimates, self.times, strict=True)]
+
+    @property
+    def promised(self) -> float | None:
+        """The estimated gain of the first config over IREE's own."""
+        own = [at for at, time in enumerate(self.times) if time == self.op.default_microseconds]
+        return self.estimates[own[0]] / self.estimates[0] if own and own[0] else None
+
+
+def held_out() -> list[Pool]:
+    pools = []
+    for op in (op for op in read_timings() if op.held_out):
+        pairs = sorted(
+            (estimator(each.values).microseconds, each.microseconds) for estimator, each in op.valid()
+        )
+        pools += [Pool(op, *map(list, zip(*pairs, strict=True)))] if pairs else []
+    return pools
+
+
+def figures(pools: list[Pool]) -> dict[str, float | None]:
+    def over_default(count: int) -> list[float]:
+        return [p.op.default_microseconds / min(p.times[:count]) for p in pools if p.op.default_microseconds]
+
+    return {
+        "ops": len(pools),
+        "configs": sum(len(p.times) for p in pools),
+        "first / best": geometric_mean(min(p.times) / p.times[0] for p in pools),
+        "8 / best": geometric_mean(min(p.times) / min(p.times[:8]) for p in pools),
+        "error": geometric_mean(median(p.errors) for p in pools),
+        "first / IREE": geometric_mean(over_default(1)) if over_default(1) else None,
+        "8 / IREE": geometric_mean(over_default(8)) if over_default(8) else None,
+        "least": min(over_default(8), default=None),
+    }
+
+
+def margins(pools: list[Pool]) -> list[list[float]]:
+    """What replacing IREE's config brings, wherever at least this gain is estimated."""
+    rows = []
+    for margin in MARGINS:
+        gains = [p.op.default_microseconds / p.times[0] for p in pools if (p.promised or 0) >= margin]
+        rows.append(
+            [margin, len(gains), sum(gain < 0.97 for gain in gains), min(gains), geometric_mean(gains)]
+        )
+    return rows
+
+
+if __name__ == "__main__":
+    pools, groups = held_out(), defaultdict(list)
+    for pool in pools:
+        groups[pool.group].append(pool)
+    rows = [{"ops of": name} | figures(own) for name, own in [*sorted(groups.items()), ("all", pools)]]
+    print(tabulate(rows, "keys", "github", floatfmt=".2f"), end="\n\n")
+    print(
+        tabulate(margins(pools), ("margin", "replaced", "slower", "least", "mean"), "github", floatfmt=".2f")
+    )

@@ -1,0 +1,71 @@
+"""Samples of each family of ops, on the real compiler and, where lavapipe can, on their real dispatches."""
+
+import pytest
+from families import FAMILIES, draw
+from programs import Dynamic, Function
+
+import tilesat
+from tilesat.targets.flags import compiler_flags
+from tilesat.toolchain.compiler import dump_of
+
+pytest.importorskip("iree.compiler")
+
+TARGETS = ("gfx942@hip", "sm_80@cuda", "ampere@vulkan")
+
+
+def dumped(text, target):
+    return tilesat.loads(dump_of(text, compiler_flags(tilesat.load_target(target))))
+
+
+@pytest.mark.parametrize(("turn", "family"), list(enumerate(FAMILIES)))
+def test_samples_compile_and_apply_with_the_predicted_shared_memory(turn, family, tmp_path):
+    target = TARGETS[turn % (2 if "attention" in family else 3)]
+    report = tilesat.cross_check(
+        dumped(draw(family, 1), target), sample=3, near_misses=0, folder=tmp_path, timeout=300
+    )
+    assert {(each.observed.outcome, each.shared_memory_agrees) for each in report.results} == {
+        ("compiles", True)
+    }
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        lambda f: f.softmax(f.input("f32", 8, 64)),
+        lambda f: f.gelu(
+            f.bias(f.einsum("mk,nk->mn", f.input("f32", Dynamic(1, 64), 16), f.input("f32", 32, 16)))
+        ),
+        lambda f: f.einsum("mgk,ngk->mn", f.input("f16", 1, 2, 32), f.dequantized("i8", 8, 2, 32)),
+    ],
+    ids=["softmax", "dynamic", "quantized"],
+)
+def test_samples_give_the_numbers_of_the_cpu(layer, lavapipe, tmp_path):
+    f = Function()
+    dump = dumped(f.text("main", layer(f)), "lavapipe")
+    options = {"sample": 2, "near_misses": 0, "run": lavapipe, "jobs": 1, "timeout": 600, "dynamic_size": 12}
+    report = tilesat.cross_check(dump, target="lavapipe", folder=tmp_path, **options)
+    assert {each.observed.outcome for each in report.results} == {"works"}
+
+
+def test_attention_on_vulkan_says_what_to_do_instead():
+    (result,) = tilesat.verify(dumped(draw("attention", 1), "rdna3@vulkan"))
+    assert result.verdict == "invalid"
+    assert "two matmuls and a softmax" in result.violations[0].message
+
+
+def test_the_default_for_a_4_bit_matmul_on_rdna3_is_invalid_and_its_repair_compiles(tmp_path):
+    f = Function()
+    text = f.text(
+        "main", f.einsum("mgk,ngk->mn", f.input("f16", 512, 8, 128), f.dequantized("i4", 1024, 8, 128))
+    )
+    dump = dumped(text, "rdna3@vulkan")
+    (result,) = tilesat.explain(dump)
+    assert result.verdict == "invalid"
+    assert tilesat.cross_check(dump, folder=tmp_path).results[0].observed.outcome != "compiles"
+    options = {
+        "pipeline": result.nearest.pipeline,
+        "knobs": result.nearest.knobs,
+        "sample": 1,
+        "near_misses": 0,
+    }
+    assert tilesat.cross_check(dump, folder=tmp_path, **options).results[0].observed.outcome == "compiles"
