@@ -95,7 +95,12 @@ def matches(number: int) -> str | None:
 
     first, second = model(), model()
     dump = tilesat.loads(dump_of(first, flags))
-    names = r.sample(heaviest(dump), min(2, len(heaviest(dump))))
+    by_shape = {
+        (each.op.loops, each.op.operands, each.op.out): each.name
+        for each in dump.subjects
+        if each.op.contractions
+    }
+    names = r.sample(list(by_shape.values()), min(2, len(by_shape)))
     configs = [tilesat.enumerate_space(dump, target=target, op=name).sample(1, number)[0] for name in names]
     # Without the dump a matcher goes by shape. With it, it goes by name where shapes are alike.
     spec = tilesat.write_spec(configs, dump if r.random() < 0.4 else None)

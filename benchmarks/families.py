@@ -49,6 +49,12 @@ def matmul(f: Function, r: Random) -> Tensor:
     return _product(f, r, types, r.choice([*WIDTHS[: 8 if batch else None], 32, 197]), batch)
 
 
+def half_matmul(f: Function, r: Random) -> Tensor:
+    """With sums in f16, which cooperative matrices need."""
+    batch = r.choice([0, 0, 0, 4, 16])
+    return _product(f, r, ("f16", "f16"), r.choice(WIDTHS[: 8 if batch else None]), batch)
+
+
 def plain_matmul(f: Function, r: Random) -> Tensor:
     """Of types for which most devices have no intrinsic."""
     batch = r.choice([0, 0, 0, 4, 12])
@@ -181,6 +187,7 @@ FAMILIES: dict[str, Callable[[Function, Random], Tensor]] = {
     each.__name__: each
     for each in (
         matmul,
+        half_matmul,
         plain_matmul,
         matvec,
         dynamic_matmul,

@@ -100,4 +100,5 @@ def schedule(op: Kernel, subgroup_size: z3.ArithRef) -> Schedule:
         threads=product(workgroup_size(op)),
         subgroup_size=subgroup_size,
         vectorized=False,
+        traits={"plain_loops": 1},
     )

@@ -32,6 +32,7 @@ COUNTS = (
 TRAITS = (
     *("vectorized", "lhs_staged", "rhs_staged", "staged_result", "row_padding", "stages", "store_stage"),
     *("scalar_copies", "distributes_vectors", "gathers", "masked", "padding_waste"),
+    *("sums_in_memory", "private_sums", "plain_loops", "uneven_copies"),
 )
 # A network changes the physics' time by at most e to this power, either way.
 REACH = 2.5

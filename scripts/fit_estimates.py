@@ -8,6 +8,8 @@ marked as held out play no part: `python benchmarks/accuracy.py` judges the resu
 
 import json
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,7 @@ COSTS = {
     **{"launch": 3, "start": 1500, "workgroup": 60, "wait": 400, "barrier": 150, "serial": 1.5, "step": 10},
     **{"load": 2, "masked load": 3, "gathered load": 6, "scalar copy": 10, "shared access": 1.5, "matrix": 2},
     **{"product": 1.2, "scalar op": 1, "loop product": 6, "sum": 2, "shuffle": 4, "spill": 4},
+    **{"kept sum": 4, "kept product": 4, "private sum": 2},
     **{
         "load line": 1,
         "shared line": 1,
@@ -133,7 +136,8 @@ def fit(pools: list[Pool]) -> dict:
         api: fit_costs([pool for pool in pools if pool.estimator.api == api]) for api in ("cuda", "vulkan")
     }
     samples = [(*inputs_of(pool, costs), pool.weights) for pool in pools]
-    return {"costs": costs, "networks": [fit_network(samples, number) for number in range(NETWORKS)]}
+    with ProcessPoolExecutor() as workers:
+        return {"costs": costs, "networks": list(workers.map(partial(fit_network, samples), range(NETWORKS)))}
 
 
 if __name__ == "__main__":

@@ -36,3 +36,9 @@ def checked(lavapipe, tmp_path_factory):
 def folder(checked, tmp_path):
     """A copy of its folder, to do things to."""
     return Folder(shutil.copytree(checked[0].folder, tmp_path / "copy"))
+
+
+@pytest.fixture(autouse=True)
+def _usual_width(monkeypatch):
+    """Whatever terminal the tests run in."""
+    monkeypatch.setenv("COLUMNS", "120")

@@ -75,7 +75,8 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
         + launch.workgroup_limits(target, threads)
         + launch.grid(op, target, schedule.tiles, threads[0])
         + binding_rules(op, target)
-        + _stale_sums(op, target)
+        + _stale_sums(op, target, schedule)
+        + _transposed_result(op, schedule, launch.subgroup(target, targets))
         + availability(op, target, cooperative=False)
         + shared_memory(op, target, _buffers(op), padded=False, aligned=static)
         + (lavapipe.loop_limit(lavapipe.passes(trips)) if lavapipe.drives(target) else Part())
@@ -97,15 +98,38 @@ def _buffers(op: Kernel) -> list[Buffer]:
     ]
 
 
-def _stale_sums(op: Kernel, target: Target) -> Part:
+def _stale_sums(op: Kernel, target: Target, schedule: Schedule) -> Part:
     if target.vendor != "nvidia" or op.epilogue or op.family == "attention" or not reduction_loops(op):
         return Part()
     # Elements below a byte are packed into words.
     read = {
         each.element if bits(each.element) >= 8 else "i32" for own in op.operands for each in op.sources(own)
     }
-    remedy = "use another pipeline, or fuse an op after this one"
-    return Part([output_reload(z3.BoolVal(op.out.element not in read), remedy)])
+    if op.out.element not in read:
+        return Part()
+    if op.out.element == "f16" and op.body == ("arith.maximumf",):
+        # The driver then keeps the maximum in a register.
+        single = [
+            z3.And(schedule.shares[at] == 1, static_tiles(op, at, tile(op, at))) for at in parallel_loops(op)
+        ]
+        return Part([output_reload(z3.And(single), "give each thread one element, in tiles that divide")])
+    return Part([output_reload(z3.BoolVal(False), "use another pipeline, or fuse an op after this one")])
+
+
+def _transposed_result(op: Kernel, schedule: Schedule, subgroup: launch.Subgroup) -> Part:
+    """The fill and the epilogue share the tile out in the result's own order, and no barrier follows."""
+    rule = Rule(
+        id="missing-barrier",
+        kind=Kind.COMPILER,
+        formula=subgroup.given(schedule.threads <= subgroup.size),
+        shows={"size": subgroup.size},
+        message=(
+            "the result's dimensions are not in the order of the op's loops, so threads hand their sums to "
+            "one another without a barrier: use at most {size} threads, which run in step"
+        ),
+        follows=("positive-size", "subgroup-size-offered"),
+    )
+    return Part([rule] * (bool(reduction_loops(op)) and list(op.out.loops) != sorted(op.out.loops)))
 
 
 def _attention(op: Kernel) -> Part:

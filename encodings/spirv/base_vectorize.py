@@ -110,14 +110,18 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + workgroups.device_rules(notation, target, launch.subgroup(target, targets))
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, wide, plain=plain)
-        + (convolution.driver_rules(op, target, steps) if op.family in CONVOLUTIONS else Part())
+        + convolution.driver_rules(op, target, steps)
         + unrolling.spill_rules(op, target, steps, given=vectorized)
         + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())
         for target in targets
     ]
-    return assemble(
-        op, [*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts
-    ), workgroups.schedule(op, targets, steps, vectorized=vectorized)
+    in_registers = convolution.sums_in_registers(op, steps)[0]
+    in_memory = z3.And(z3.Not(in_registers), bool(reduction_loops(op)))
+    traits = {"sums_in_memory": in_memory, "private_sums": z3.And(in_memory, bool(op.epilogue))}
+    # A layout that is never vectorized stays in scalar loops, whatever the tiles.
+    in_vectors = z3.And(vectorized, not z3.is_false(in_registers))
+    schedule = workgroups.schedule(op, targets, steps, vectorized=in_vectors, traits=traits)
+    return assemble(op, [*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts), schedule
 
 
 def _lavapipe_rules(op: Kernel, steps: vectors.Steps, vectorized: z3.BoolRef) -> Part:

@@ -5,9 +5,9 @@ import z3
 from ...solver.problem import Fact, Kind, Rule
 from ...targets.target import Target
 from ..kernels.elements import bits, is_float
-from ..kernels.kernel import Kernel, Operand
+from ..kernels.kernel import CONVOLUTIONS, Kernel, Operand
 from ..kernels.layouts import layout_name
-from ..parts import Part, parallel_loops, product, size, tile
+from ..parts import Part, parallel_loops, product, reduction_loops, size, tile
 from .common.notation import Level
 from .common.threads import prefer_power_of_two
 from .common.vectors import Steps, is_wide, memory_vector
@@ -103,17 +103,26 @@ def _aligned_window(op: Kernel, steps: Steps) -> Rule:
     )
 
 
+def sums_in_registers(op: Kernel, steps: Steps) -> tuple[z3.BoolRef, str]:
+    """When they are, and how to get there."""
+    if op.family not in CONVOLUTIONS:
+        tiles = [tile(op, at) for at, loop in enumerate(op.loops) if loop.dynamic]
+        return z3.And([each == 1 for each in tiles]), f"set {' and '.join(map(str, tiles))} to 1"
+    if _row_form(op) not in VECTORIZED:
+        return z3.BoolVal(False), ""
+    outer = [steps[at] for at in range(op.positions("ow")[0])]  # a thread has one row of one image
+    remedy = f"set {' and '.join(map(str, outer))} to 1"
+    remedy += ", with an IC tile that divides IC" if op.positions("ic") else ""
+    return z3.And(*(each == 1 for each in outer), *_whole_ic_tiles(op)), remedy
+
+
 def driver_rules(op: Kernel, target: Target, steps: Steps) -> Part:
     """What goes wrong under NVIDIA's driver when the sums are kept in memory."""
-    if target.vendor != "nvidia":
+    if target.vendor != "nvidia" or not reduction_loops(op):
         return Part()
-    if _row_form(op) in VECTORIZED:
-        outer = op.positions("ow")[0]  # the sums stay in registers if a thread has one row of one image
-        in_registers = z3.And(*(steps[at] == 1 for at in range(outer)), *_whole_ic_tiles(op))
-        remedy = "set " + " and ".join(str(steps[at]) for at in range(outer)) + " to 1"
-        remedy += ", with an IC tile that divides IC" if op.positions("ic") else ""
-    else:
-        in_registers, remedy = z3.BoolVal(False), ""
+    if op.family not in CONVOLUTIONS and not op.is_dynamic:
+        return Part()
+    in_registers, remedy = sums_in_registers(op, steps)
     return Part(((_private_memory if op.epilogue else _output_reload)(op, steps, in_registers, remedy),))
 
 
@@ -125,7 +134,7 @@ def _output_reload(op: Kernel, steps: Steps, in_registers: z3.BoolRef, remedy: s
         as_words = bits(op.out.element) == 32 and is_float(operand.element) == is_float(op.out.element)
         return z3.And(as_words, may_vectorize(op, steps), is_wide(operand, steps))
 
-    alike = z3.Or(like_result(op.lhs), like_result(op.rhs))
+    alike = z3.Or([like_result(each) for each in op.operands])
     return output_reload(z3.Or(in_registers, z3.Not(alike)), remedy or _NO_TILE_HELPS)
 
 
@@ -139,10 +148,9 @@ def output_reload(formula: z3.BoolRef, remedy: str) -> Rule:
             f"{remedy}"
         ),
         reason=(
-            "BaseDistribute keeps its sums in the output buffer, and so does BaseVectorize for a "
-            "convolution, "
-            "unless a thread has one row of one image. Where that buffer has the same SPIR-V type as a "
-            "NonWritable input, the driver takes it for read-only too."
+            "BaseDistribute keeps its sums in the output buffer. So does BaseVectorize where a tile is "
+            "dynamic, and for a convolution unless a thread has one row of one image. Where that buffer has "
+            "the same SPIR-V type as a NonWritable input, the driver takes it for read-only too."
         ),
         source="IREE 3.14 on an H100 and an H200 under driver 580; lavapipe runs the same modules correctly",
         follows=("positive-size",),

@@ -17,7 +17,7 @@ from ..pipeline import Encoding, Reading
 from ..schedule import Schedule
 from ..tiles import tile_sizes
 from . import matrices
-from .common import unrolling, vectors, workgroups
+from .common import threads, unrolling, vectors, workgroups
 from .common.availability import availability
 from .common.notation import TILE_SIZES, VERIFIERS, Notation
 from .common.shared_memory import ROW_PADDING_BYTES, buffer, shared_memory
@@ -112,6 +112,12 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         traits={
             "stages": z3.If(pipelined, PIPELINE_DEPTH.variable, 0),
             "store_stage": z3.If(pipelined, STORE_STAGE.variable, 1),
+            "scalar_copies": z3.Or(
+                [
+                    z3.And(each.count > 0, z3.Not(threads.all_threads_copy(op, each.operand)))
+                    for each in inputs
+                ]
+            ),
             "staged_result": int(bool(op.epilogue)),
         },
     )

@@ -47,9 +47,13 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     # A thread's tile of no fixed size stays a loop.
     static = z3.And([tile(op, at) % axis.variable == 0 for at, axis in axes(op).items()])
     promoted = _promoted(op)
-    vector_copies = z3.And(promoted, _all_threads_copy(op, op.lhs), _all_threads_copy(op, op.rhs))
+    vector_copies = z3.And(
+        promoted, threads.all_threads_copy(op, op.lhs), threads.all_threads_copy(op, op.rhs)
+    )
     copies = z3.If(promoted, _copies(op), 0)
-    buffers = [buffer(op, "lhs", op.lhs, copies), buffer(op, "rhs", op.rhs, copies)]
+    forwarded = z3.And(vector_copies, _reads_its_own_copy(op, steps))
+    buffers = [buffer(op, "lhs", op.lhs, copies), buffer(op, "rhs", op.rhs, z3.If(forwarded, 0, copies))]
+    transient = [*_accumulator_buffers(op), buffer(op, "rhs", op.rhs, z3.If(forwarded, copies, 0))]
     if op.epilogue:  # sums that stay in a loop are not hoisted out of their buffer
         buffers.append(buffer(op, "sums", op.out, z3.If(static, 0, 1)))
 
@@ -80,7 +84,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     parts = [
         common
         + workgroups.device_rules(notation, target, launch.subgroup(target, targets))
-        + shared_memory(op, target, buffers, transient=_accumulator_buffers(op))
+        + shared_memory(op, target, buffers, transient=transient)
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
         + unrolling.spill_rules(op, target, steps, given=static)
@@ -112,6 +116,17 @@ def _promoted(op: Kernel) -> z3.BoolRef:
     return z3.And(*static, *whole, z3.Sum([z3.If(tile(op, at) != 1, 1, 0) for at in parallel_loops(op)]) > 1)
 
 
+def _reads_its_own_copy(op: Kernel, steps: vectors.Steps) -> z3.BoolRef:
+    """Whether each thread reads just the vectors of rhs that it has stored, so that no buffer is needed."""
+    along_x = next(at for at, axis in axes(op).items() if axis is WORKGROUP[0])
+    last = op.rhs.loops[-1]
+    return z3.And(
+        WORKGROUP[1].variable * WORKGROUP[2].variable == 1,
+        steps[last] == per_copy(op.rhs),
+        along_x == last or z3.And(along_x in op.rhs.loops[-2:], steps[along_x] == 1),
+    )
+
+
 def _copies(op: Kernel) -> z3.ArithRef:
     """Storing in stage 0 takes one buffer more."""
     buffers = _stages() + z3.If(STORE_STAGE.variable == 0, 1, 0)
@@ -121,19 +136,6 @@ def _copies(op: Kernel) -> z3.ArithRef:
 def _accumulator_buffers(op: Kernel) -> list[Buffer]:
     """The sums that an epilogue reads get a buffer, and so does an initial value, until they are hoisted."""
     return [buffer(op, "acc", op.out, z3.IntVal(1 + op.accumulates))] if op.epilogue else []
-
-
-def _all_threads_copy(op: Kernel, operand: Operand) -> z3.BoolRef:
-    """IREE's canPerformVectorAccessUsingAllThreads: the threads fill the tile evenly, innermost first."""
-    invocations = product(workgroups.workgroup_size())
-    *outer, inner = (tile(op, at) for at in operand.loops)
-    covered = [inner / per_copy(operand)]
-    for extent in reversed(outer):
-        covered.append(covered[-1] * extent)
-    even = covered.pop() % invocations == 0
-    for count in reversed(covered):
-        even = z3.Or(count % invocations == 0, z3.And(invocations % count == 0, even))
-    return even
 
 
 def _lavapipe_rules(

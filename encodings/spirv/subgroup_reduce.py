@@ -177,8 +177,10 @@ def _subgroups(op: Kernel, target: Target, subgroup: launch.Subgroup) -> Part:
             )
         )
     # An earlier reduction, such as a softmax's maximum, is computed anew for each op that reads it.
-    earlier = [other.result for other in op.reductions] * (1 + op.companions.count("elementwise"))
-    each = sum(bits(sums.element) for sums in (op.out, *earlier)) // 8
+    # That takes a loop, and with a single step the two are merged again.
+    earlier = sum(bits(other.result.element) for other in op.reductions) // 8
+    one_step = z3.And([tile(op, at) == size(op, at) for at in reduction_loops(op)])
+    each = bits(op.out.element) // 8 + earlier * z3.If(one_step, 1, 1 + op.companions.count("elementwise"))
     used = z3.If(count > 1, count * each, 0)
     return Part(rules) + shared_memory_limit(target, used, {}, lambda v: [])
 

@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from programs import Function
 from click.shell_completion import ShellComplete
 from command import ROOT, tilesat_command
+from programs import Function
 
 from tilesat import load_target
 from tilesat.cli import main

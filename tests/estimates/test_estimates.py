@@ -1,12 +1,12 @@
-"""Measures, estimates and rankings, against brute force, the compiler and timings that the fit has not seen."""
+"""Measures, estimates and rankings, against brute force, the compiler and unseen timings."""
 
 import json
 import subprocess
 
 import attrs
 import pytest
-from command import ROOT, records, tilesat_command
 from accuracy import figures, held_out
+from command import ROOT, records, tilesat_command
 
 import tilesat
 from tilesat.formats.mlir.kernels.module import module_text

@@ -74,7 +74,16 @@ def test_ops_from_public_reports(name, target, verdict, shared):
 
 def test_a_written_spec_is_valid_on_each_sibling_that_it_takes(tmp_path):
     (tmp_path / "dump.mlir").write_text(dump("siblings-model.mlir", "ampere@vulkan"))
-    options = "--op plain --pipeline CooperativeMatrixVectorize --sample 20 --format spec".split()
+    options = (
+        "--op",
+        "plain",
+        "--pipeline",
+        "CooperativeMatrixVectorize",
+        "--sample",
+        20,
+        "--format",
+        "spec",
+    )
     tilesat_command("enumerate", tmp_path / "dump.mlir", *options, "--output", tmp_path / "specs")
     status, rows = verified(*(tmp_path / "specs").iterdir(), tmp_path / "dump.mlir")
     assert (status, len(rows)) == (0, 40)

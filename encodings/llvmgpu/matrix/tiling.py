@@ -19,6 +19,7 @@ from ...parts import ceil_div, loop_knob, product, size
 from ...schedule import Schedule
 from ..knobs import BANK_PADDING, PREFETCH_STAGES, PROMOTE, THREADS
 from ..memory import row_padding
+from .copy_layout import vector_shape, widest_vector
 from .intrinsics import INTRINSIC, property_of_chosen
 
 SMT_SOURCE = "IREE's LLVMGPUConstraintGenerator.cpp"
@@ -137,6 +138,14 @@ class Tiling:
 
     def schedule(self, target: Target, buffers: Sequence[Buffer], **traits: z3.ExprRef | int) -> Schedule:
         staged = [PROMOTE["lhs"].variable, PROMOTE["rhs"].variable]
+        narrow, uneven = [], []
+        for on, operand in zip(staged, self.op.operands, strict=False):
+            tile = self.tile_of(operand)
+            narrow.append(z3.And(on, vector_shape(tile, THREADS.variable, operand.element)[0] == 1))
+            uneven.append(
+                z3.And(on, product(tile) % (THREADS.variable * widest_vector(operand.element)) != 0)
+            )
+        traits |= {"scalar_copies": z3.Or(narrow), "uneven_copies": z3.Or(uneven)}
         return Schedule(
             op=self.op,
             tiles=[axis.extent for axis in self.axes],

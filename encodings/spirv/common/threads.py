@@ -3,10 +3,10 @@
 import z3
 
 from ....solver.problem import Kind, Rule
-from ...kernels.kernel import Kernel
-from ...parts import Part, power_of_two, tile
-from .vectors import Steps
-from .workgroups import PUBLISHED, axes
+from ...kernels.kernel import Kernel, Operand
+from ...parts import Part, power_of_two, product, tile
+from .vectors import Steps, per_copy
+from .workgroups import PUBLISHED, axes, workgroup_size
 
 
 def threads_divide_tiles(op: Kernel) -> Part:
@@ -46,3 +46,16 @@ def matmul_advice(op: Kernel, steps: Steps) -> Part:
             for at in innermost
         )
     )
+
+
+def all_threads_copy(op: Kernel, operand: Operand) -> z3.BoolRef:
+    """IREE's canPerformVectorAccessUsingAllThreads: the threads fill the tile evenly, innermost first."""
+    invocations = product(workgroup_size())
+    *outer, inner = (tile(op, at) for at in operand.loops)
+    covered = [inner / per_copy(operand)]
+    for extent in reversed(outer):
+        covered.append(covered[-1] * extent)
+    even = covered.pop() % invocations == 0
+    for count in reversed(covered):
+        even = z3.Or(count % invocations == 0, z3.And(invocations % count == 0, even))
+    return even
