@@ -111,6 +111,24 @@ def convolution(f: Function, r: Random) -> Tensor:
     return _windowed(f, r, name, r.choice([HALF, HALF, HALF, SINGLE]))
 
 
+def shortcut(f: Function, r: Random) -> Tensor:
+    """A strided 1x1 convolution, or a convolution whose result the next one pads."""
+    name, side, batch = (
+        r.choice(["conv_2d_nhwc_hwcf", "conv_2d_nchw_fchw"]),
+        r.choice([7, 14, 16, 28]),
+        r.choice([2, 4]),
+    )
+    stride, inner, outer = r.choice([1, 2, 2]), r.choice(CHANNELS), r.choice(CHANNELS)
+    sizes = {"b": batch, "ic": inner, "oc": outer, "oh": side, "ow": side, "fh": 1, "fw": 1}
+    image, kernel, out = (
+        [side * stride if "+" in each else sizes[each] for each in text.split()] for text in LAYOUTS[name][1:]
+    )
+    x = f.windowed(name, [f.input("f16", *image), f.input("f16", *kernel)], f.zeros("f32", *out), 2, stride)
+    if stride > 1 and r.random() < 0.6:
+        return x
+    return f.pad(f.cast(x, "truncf", "f16"), [0, 1, 1, 0] if "nhwc" in name else [0, 0, 1, 1])
+
+
 def other_convolution(f: Function, r: Random) -> Tensor:
     """Grouped, depthwise, 1-D or 3-D."""
     names = [
@@ -193,6 +211,7 @@ FAMILIES: dict[str, Callable[[Function, Random], Tensor]] = {
         dynamic_matmul,
         quantized,
         convolution,
+        shortcut,
         other_convolution,
         dynamic_convolution,
         reduction,

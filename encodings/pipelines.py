@@ -18,6 +18,7 @@ from .config import Attribute, Config
 from .dynamic import bound_rules, for_every_size
 from .element_types import unmodelled_types
 from .kernels.kernel import CONVOLUTIONS, Kernel
+from .kernels.layouts import VECTORIZED_LAYOUTS, layout_name
 from .kernels.rewrites import with_own_loops
 from .pipeline import Encoding, Origin
 from .registers import spill_warning
@@ -104,6 +105,12 @@ def variants_for(op: Kernel, targets: tuple[Target, ...], pipeline: str | None =
         return "implicit" not in name or op.family == "convolution"
 
     return tuple(filter(suits, VARIANTS))
+
+
+def is_fallback(variant: str, op: Kernel) -> bool:
+    """BaseVectorize leaves most layouts of a convolution in scalar loops, and BaseDistribute's are faster."""
+    in_loops = op.family in CONVOLUTIONS and layout_name(op) not in VECTORIZED_LAYOUTS
+    return variant in FALLBACKS and not (variant == "BaseDistribute" and in_loops)
 
 
 def is_skinny(op: Kernel) -> bool:

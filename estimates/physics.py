@@ -60,7 +60,11 @@ def physics(
     # Sums that are kept in memory are read and written on every step, or even for every product.
     kept = c["kept sum"] + c["kept product"] * m["depth"] * (1 - m["vectorized"])
     private = c["private sum"] * m["products"]
-    lines = lines + m["sums_in_memory"] * (m["store_lines"] * kept + m["private_sums"] * private)
+    lines = (
+        lines
+        + (m["sums_in_memory"] - m["private_sums"]) * m["store_lines"] * kept
+        + m["private_sums"] * private
+    )
     ending = m["sums"] * (c["sum"] + c["scalar op"] * work.ops_per_sum + c["shuffle"] * xp.log(m["sharers"]))
 
     # What a unit does for all its workgroups in turn, and what each of them waits for, in cycles.

@@ -11,6 +11,7 @@ import pytest
 from command import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIALS = ("workflow.md", "fixing.md")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -33,6 +34,12 @@ def checkout(tmp_path, monkeypatch):
 
 @pages_with("console")
 def test_commands_print_what_the_page_shows(page, checkout):
+    if page.name in TUTORIALS:
+        pytest.importorskip("iree.compiler")
+        Path("examples").unlink()  # they must work outside a checkout
+    for text in blocks(page, "(?:mlir|toml)"):
+        if named := re.match(r"(?://|#) (\w+\.\w+)\n", text):
+            Path(named[1]).write_text(text)
     for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, shown = re.split(r"(?<!\\)\n", step, maxsplit=1)
         printed = subprocess.run(
@@ -51,6 +58,9 @@ def test_python_sessions_give_what_the_page_shows(page, checkout):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#([^)]+)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (link or page.name)).read_text(), re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.name)

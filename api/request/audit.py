@@ -25,9 +25,10 @@ def candidate(entry: Entry, api: str) -> Candidate:
     """The op as a spec will see it."""
     if entry.op is None:
         raise UnsupportedError(f"{entry.name}: {entry.unsupported}")
-    return Candidate(
-        as_tiled(entry.op, api).kernel, entry.dispatch.name if entry.dispatch else None, entry.wiring
-    )
+    op, dispatch = as_tiled(entry.op, api).kernel, entry.dispatch
+    if dispatch is None:
+        return Candidate(op, None, entry.wiring)
+    return Candidate(op, dispatch.name, entry.wiring, len(dispatch.namesakes))
 
 
 def audit(spec: Document, models: Sequence[Document], api: str) -> list[Audit]:

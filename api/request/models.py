@@ -9,7 +9,7 @@ import attrs
 from ..encodings.config import Config
 from ..encodings.kernels.kernel import Kernel
 from ..encodings.pipeline import Encoding, Origin
-from ..encodings.pipelines import FALLBACKS, encode, is_skinny, variants_for
+from ..encodings.pipelines import encode, is_fallback, is_skinny, variants_for
 from ..encodings.verdict import allowing
 from ..solver.check import to_number, to_value
 from ..solver.errors import TilesatError, UnsupportedError
@@ -89,7 +89,7 @@ def models_of(loaded: Input, subject: Subject, request: Request, *, every: bool 
     for fallback in (False, True):
         if fallback and not every and not is_skinny(subject.op) and any(map(_is_inhabited, models)):
             break
-        for name in (name for name in names if (name in FALLBACKS) == fallback):
+        for name in (name for name in names if is_fallback(name, subject.op) == fallback):
             try:
                 models.append(model_of(_with_siblings(subject, subject.op, targets, name), request))
             except TilesatError as error:

@@ -87,7 +87,7 @@ def _selector(subject: Subject, op: Kernel, others: Sequence[Subject]) -> Select
     )
     if dispatch is None or (len(op.contractions) == 1 and kind_of(op) and not twins):
         return None
-    alike = [each for each in dispatch.flow.operations if each.name == dispatch.main.name]
+    alike = dispatch.namesakes
     return Selector(
         dispatch.name,
         dispatch.main.name,

@@ -113,6 +113,15 @@ class Fused:
 
 
 @attrs.frozen
+class Shift:
+    """A tensor that is a slice of a larger one, and starts inside a row of it."""
+
+    tensor: Operand
+    offset: int  # in elements; 1 if it is not known
+    row: int  # the larger tensor's last dimension; 0 if it is not known
+
+
+@attrs.frozen
 class Neighbour:
     """An op beside the kernel that no Fused describes."""
 
@@ -142,6 +151,7 @@ class Kernel:
     # The fused ops that run along a reduction loop on their own, and so need a config too, in their order.
     companions: tuple[Literal["reduction", "elementwise"], ...] = ()
     neighbours: tuple[Neighbour, ...] = ()
+    shifts: tuple[Shift, ...] = ()
     # Whether it stands in a formed dispatch. Until then IREE may still rewrite it: see rewrites.py.
     dispatched: bool = False
     generic: bool = False  # whether a program spells it as linalg.generic, though a named op would do
@@ -269,6 +279,7 @@ class Kernel:
             reductions=tuple(each.mapped(change) for each in self.reductions),
             initializer=self.initializer and self.initializer.mapped(change),
             epilogue=self.epilogue and self.epilogue.mapped(change),
+            shifts=tuple(attrs.evolve(each, tensor=change(each.tensor)) for each in self.shifts),
         )
 
     def renumbered(self, loops: Iterable[Loop], places: Mapping[int, tuple[int, ...]]) -> Kernel:

@@ -101,6 +101,14 @@ def steps(kernel: Kernel, layout: Layout, roles: Sequence[str]) -> tuple[int, ..
     return tuple(found.get(layout.roles.index(role), 1) for role in roles if role in layout.roles)
 
 
+# MLIR vectorizes a convolution only as one of the first three. It takes each of the others for its row, once
+# that is tiled.
+VECTORIZED_LAYOUTS = (
+    *("conv_1d_nwc_wcf", "conv_1d_ncw_fcw", "depthwise_conv_1d_nwc_wc"),
+    *("conv_2d_nhwc_hwcf", "conv_2d_nchw_fchw", "depthwise_conv_2d_nhwc_hwc"),
+)
+
+
 def layout_name(kernel: Kernel) -> str | None:
     """The named op that has just these loops and indices, if there is one."""
     if len(kernel.contractions) != 1:

@@ -107,8 +107,8 @@ def _stale_sums(op: Kernel, target: Target, schedule: Schedule) -> Part:
     }
     if op.out.element not in read:
         return Part()
-    if op.out.element == "f16" and op.body == ("arith.maximumf",):
-        # The driver then keeps the maximum in a register.
+    if op.out.element == "f16" and op.body == ("arith.maximumf",) and len(op.lhs.indices[-1]) > 1:
+        # An f16 maximum over a window that slides along the rows has never been seen to go stale.
         single = [
             z3.And(schedule.shares[at] == 1, static_tiles(op, at, tile(op, at))) for at in parallel_loops(op)
         ]

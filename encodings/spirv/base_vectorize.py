@@ -20,6 +20,7 @@ from . import convolution
 from .common import lavapipe, threads, unrolling, vectors, workgroups
 from .common.availability import availability
 from .common.notation import VERIFIERS, Notation
+from .common.slices import slice_rules
 from .common.workgroups import axes, level
 
 NAME = "BaseVectorize"
@@ -103,6 +104,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + unrolling.step_rule(op, steps, accumulators, given=vectorized)
         + vectors.bf16_rules(op, wide)
         + vectors.store_rules(op, steps)
+        + slice_rules(op, steps)
         + Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     )
     parts = [

@@ -6,7 +6,7 @@ from ...solver.problem import Fact, Kind, Rule
 from ...targets.target import Target
 from ..kernels.elements import bits, is_float
 from ..kernels.kernel import CONVOLUTIONS, Kernel, Operand
-from ..kernels.layouts import layout_name
+from ..kernels.layouts import VECTORIZED_LAYOUTS, layout_name
 from ..parts import Part, parallel_loops, product, reduction_loops, size, tile
 from .common.notation import Level
 from .common.threads import prefer_power_of_two
@@ -21,10 +21,6 @@ _NO_TILE_HELPS = (
     "no tile avoids that in this layout, so fuse a bias or widen the result's type; "
     "for a driver without this fault, give --allow output-reload"
 )
-
-# MLIR vectorizes a convolution only as one of these. It takes a named 2-D one for its row, once that is
-# tiled.
-VECTORIZED = ("conv_1d_nwc_wcf", "conv_1d_ncw_fcw", "depthwise_conv_1d_nwc_wc")
 
 
 def window_level(op: Kernel) -> Level:
@@ -50,13 +46,6 @@ def rules(op: Kernel, steps: Steps) -> Part:
     if len(op.lhs.indices[-1]) > 1:
         found.append(_aligned_window(op, steps))
     return Part(tuple(found), facts=[IC_EXCESS] if op.positions("ic") else [])
-
-
-def _row_form(op: Kernel) -> str:
-    """The named op that is left without the image's and the filter's height."""
-    name = layout_name(op) or ""
-    kind, two_dimensional, layout = name.partition("_2d_")
-    return f"{kind}_1d_{layout.replace('h', '')}" if two_dimensional else name
 
 
 def _whole_ic_tiles(op: Kernel) -> list[z3.BoolRef]:
@@ -96,7 +85,8 @@ def _aligned_window(op: Kernel, steps: Steps) -> Rule:
         ),
         reason=(
             "SPIRVVectorizeLoadStore.cpp turns a buffer into one of vectors if its rows divide into them, "
-            "and never checks that the reads are aligned. In NCHW the filter slides along those rows."
+            "and never checks that the reads are aligned. In NCHW the filter slides along those rows, "
+            "and a slice may start anywhere in one."
         ),
         source="IREE 3.14; wrong on an H100 and on lavapipe",
         follows=("positive-size",),
@@ -108,7 +98,7 @@ def sums_in_registers(op: Kernel, steps: Steps) -> tuple[z3.BoolRef, str]:
     if op.family not in CONVOLUTIONS:
         tiles = [tile(op, at) for at, loop in enumerate(op.loops) if loop.dynamic]
         return z3.And([each == 1 for each in tiles]), f"set {' and '.join(map(str, tiles))} to 1"
-    if _row_form(op) not in VECTORIZED:
+    if layout_name(op) not in VECTORIZED_LAYOUTS:
         return z3.BoolVal(False), ""
     outer = [steps[at] for at in range(op.positions("ow")[0])]  # a thread has one row of one image
     remedy = f"set {' and '.join(map(str, outer))} to 1"

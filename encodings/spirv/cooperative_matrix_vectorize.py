@@ -21,6 +21,7 @@ from .common import threads, unrolling, vectors, workgroups
 from .common.availability import availability
 from .common.notation import TILE_SIZES, VERIFIERS, Notation
 from .common.shared_memory import ROW_PADDING_BYTES, buffer, shared_memory
+from .common.slices import slice_rules
 from .common.workgroups import PIPELINE_DEPTH, STORE_STAGE, axes, level
 from .matrices import native_loops
 
@@ -78,6 +79,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     common = (
         notation.rules()
         + workgroups.tile_rules(op)
+        + slice_rules(op)
         + workgroups.workgroup_rules(op, targets)
         + workgroups.pipelining_rules()
         + _subgroup_tiles(op)
@@ -102,6 +104,9 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
             + availability(op, target, cooperative=True)
         )
     pipelined = z3.Or([each.count > 1 for each in inputs])
+    # If one copy cannot be shared evenly among the threads, they all go element by element.
+    vector_copies = [z3.Or(each.count == 0, threads.all_threads_copy(op, each.operand)) for each in inputs]
+    vector_copies += [threads.all_threads_copy(op, op.out)] * bool(op.epilogue)
     schedule = workgroups.schedule(
         op,
         targets,
@@ -112,12 +117,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         traits={
             "stages": z3.If(pipelined, PIPELINE_DEPTH.variable, 0),
             "store_stage": z3.If(pipelined, STORE_STAGE.variable, 1),
-            "scalar_copies": z3.Or(
-                [
-                    z3.And(each.count > 0, z3.Not(threads.all_threads_copy(op, each.operand)))
-                    for each in inputs
-                ]
-            ),
+            "scalar_copies": z3.Not(z3.And(vector_copies)),
             "staged_result": int(bool(op.epilogue)),
         },
     )

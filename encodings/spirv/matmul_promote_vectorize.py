@@ -18,6 +18,7 @@ from .common import lavapipe, threads, unrolling, vectors, workgroups
 from .common.availability import availability
 from .common.notation import Notation
 from .common.shared_memory import ROW_PADDING_BYTES, buffer, shared_memory
+from .common.slices import slice_rules
 from .common.vectors import per_copy
 from .common.workgroups import PIPELINE_DEPTH, STORE_STAGE, axes, level
 
@@ -80,6 +81,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + unrolling.step_rule(op, steps, accumulators, most=MOST_OPERATIONS, given=static)
         + vectors.bf16_rules(op, moved_wide)
         + vectors.store_rules(op, steps)
+        + slice_rules(op, steps, copies_inputs=True)
     )
     parts = [
         common

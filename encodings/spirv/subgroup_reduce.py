@@ -35,6 +35,7 @@ from ..tiles import tile_sizes
 from .common import lavapipe
 from .common.availability import availability
 from .common.buffers import binding_rules
+from .common.slices import slice_rules
 from .common.vectors import packed_rule
 
 NAME = "SubgroupReduce"
@@ -67,7 +68,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
     summed, threads = reduction_loops(op), THREADS.variable
     tiles = [z3.IntVal(1) if loop.parallel else tile(op, at) for at, loop in enumerate(op.loops)]
     vector = product(tiles) / threads
-    shared = Part(_rules(op, vector))
+    shared = Part(_rules(op, vector)) + slice_rules(op, dict(enumerate([*tiles[:-1], vector])))
     parts = []
     for target in targets:
         subgroup = launch.subgroup(target, targets)

@@ -69,3 +69,28 @@ def test_the_default_for_a_4_bit_matmul_on_rdna3_is_invalid_and_its_repair_compi
         "near_misses": 0,
     }
     assert tilesat.cross_check(dump, folder=tmp_path, **options).results[0].observed.outcome == "compiles"
+
+
+def test_a_result_that_is_written_into_its_padding_must_not_be_stored_in_vectors(lavapipe, tmp_path):
+    f = Function()
+    sums = f.einsum("bkhw,nk->bnhw", f.input("f16", 2, 4, 2, 14), f.input("f16", 8, 4))
+    dump = dumped(f.text("main", f.pad(f.cast(sums, "truncf", "f16"), [0, 0, 1, 1])), "lavapipe")
+    options = {
+        "target": "lavapipe",
+        "pipeline": "BaseVectorize",
+        "sample": 1,
+        "near_misses": 0,
+        "timeout": 600,
+    }
+
+    def outcome(share, *allowed):
+        knobs = {"thread_tile_m2": share, "tile_m0": 1}
+        report = tilesat.cross_check(
+            dump, knobs=knobs, allow=allowed, run=lavapipe, folder=tmp_path, **options
+        )
+        return report.results[0].observed.outcome
+
+    assert (outcome(7), outcome(2, "unaligned-window")) == ("works", "wrong result")
+    assert not tilesat.enumerate_space(
+        dump, target="lavapipe", pipeline="BaseVectorize", knobs={"thread_tile_m2": 2}
+    )

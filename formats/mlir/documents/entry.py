@@ -35,6 +35,11 @@ class Dispatch:
     companions: tuple[Operation, ...] = ()
     variant: Operation | None = None  # the hal.executable.variant around it
 
+    @property
+    def namesakes(self) -> list[Operation]:
+        """Its ops that have the main op's name, that op among them."""
+        return [each for each in self.flow.operations if each.name == self.main.name]
+
 
 @attrs.frozen(eq=False, kw_only=True)
 class Entry:

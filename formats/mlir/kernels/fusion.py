@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from ....encodings.kernels.elements import bits
-from ....encodings.kernels.kernel import Fused, Index, Kernel, Neighbour, Operand
+from ....encodings.kernels.kernel import Fused, Index, Kernel, Neighbour, Operand, Shift
 from ....solver.errors import UnsupportedError
 from ..syntax.operations import Operation
 from ..syntax.source import Span
@@ -13,6 +13,7 @@ from .dataflow import Dataflow
 from .linalg import Structured, Value, is_reduction, loop_sizes, read_structured
 from .main_op import read_main_op
 from .members import is_uniform, of_dispatch, of_program
+from .slices import LOADS, STORES, row_start
 
 
 def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> tuple[Kernel, list[Operation]]:
@@ -43,6 +44,7 @@ def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> tuple[K
         reductions=tuple(fusion.reductions()),
         epilogue=fusion.epilogue(initializer),
         neighbours=tuple(neighbours),
+        shifts=tuple(dict.fromkeys(fusion.shifts())),
         dispatched=dispatched,
         generic=root.name == "linalg.generic" and not dispatched,
         on_buffers=on_buffers and dispatched and not kernel.contractions,
@@ -102,6 +104,14 @@ class _Fusion:
             return op in self._reducing or (not read_on and not reduced.isdisjoint(self._loops[op].values()))
 
         return [op for op in self._ops if op is not self._main.operation and stands_alone(op)]
+
+    def shifts(self) -> Iterator[Shift]:
+        for op in self._ops.values():
+            slices = [(at, self._definition(op, value), LOADS) for at, value in enumerate(op.inputs)]
+            slices += [(len(op.inputs), user, STORES) for user in self._flow.users[op.operation]]
+            for at, other, names in slices:
+                if other and other.name.endswith(names) and (start := row_start(self._flow.part, other)):
+                    yield Shift(self._placed(op, at), *start)
 
     def has_main_loops(self, op: Operation) -> bool:
         same_kinds = op not in self._reducing or self._ops[op].parallel == self._main.parallel

@@ -41,7 +41,11 @@ def read_matcher(part: Part, steps: Sequence[Operation]) -> Matcher:
         ):
             rest = (*steps[:at], *steps[at + len(IN_DISPATCH) :])
             matcher = _Conditions(part, [step for step in rest if short_name(step) not in _PICKS]).matcher
-            return attrs.evolve(matcher, dispatch=unquote(symbol[1]))
+            splits = (
+                part.source.code[slice(*step.inside)] for step in rest if short_name(step) == "split_handle"
+            )
+            among = next((text.rpartition("->")[2].count("!transform.") for text in splits), None)
+            return attrs.evolve(matcher, dispatch=unquote(symbol[1]), among=among)
     return _Conditions(part, steps).matcher
 
 

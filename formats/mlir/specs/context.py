@@ -24,7 +24,14 @@ _KERNEL, _QUOTES = "tilesat.kernel", ('"', "'")
 def context_text(op: Kernel) -> str:
     """The matcher's `attributes {...}`, or nothing."""
     entries = [_ACCUMULATES] if op.accumulates else []
-    if len(op.contractions) != 1 or op.is_dynamic or op.fused[1:] or op.producers or op.stored[1:]:
+    if (
+        len(op.contractions) != 1
+        or op.is_dynamic
+        or op.fused[1:]
+        or op.producers
+        or op.stored[1:]
+        or op.shifts
+    ):
         entries = [
             f"{_KERNEL} = {quote(json.dumps(kernel_record(op), separators=(',', ':')).replace(*_QUOTES))}"
         ]

@@ -44,6 +44,7 @@ class Candidate(NamedTuple):
     op: Kernel
     dispatch: str | None = None  # its function's name, where a dump gives it
     wiring: str | None = None  # its scalar ops with their operands, where it is written as a linalg.generic
+    among: int | None = None  # how many ops of its name that function has
 
 
 @attrs.frozen(kw_only=True)
@@ -51,6 +52,7 @@ class Matcher:
     """Every condition must hold. One that is None or empty is not asked."""
 
     dispatch: str | None = None
+    among: int | None = None  # it picks its op from so many in that dispatch, and fails on another number
     names: tuple[str, ...] = ()  # of the ops that it takes
     kind: str | None = None  # a key of GROUPS
     elements: tuple[tuple[int, str], ...] = ()  # by operand
@@ -82,7 +84,9 @@ class Matcher:
         """Whether they would, if it asked for the op by today's name."""
         op = _as_linalg_sees(candidate.op)
         if self.dispatch:
-            if self.dispatch != candidate.dispatch:
+            if self.dispatch != candidate.dispatch or (
+                self.among and candidate.among not in (None, self.among)
+            ):
                 return False
             if self.kind is None:
                 return True
