@@ -15,8 +15,9 @@ import click
 from against_tuners import paper_spaces
 from against_z3 import engines, iree_formulas
 from at_scale import cold_start, scaling, streaming
+from shortcuts import shortcuts
 
-PARTS = ("iree", "paper", "engines", "scaling", "cold", "streaming")
+PARTS = ("iree", "paper", "engines", "scaling", "cold", "streaming", "shortcuts")
 PACKAGES = (
     "numpy",
     "z3-solver",
@@ -50,6 +51,7 @@ def main(parts: tuple[str, ...], paper: Path | None, limit: int, z3_limit: int) 
         "scaling": scaling,
         "cold": cold_start,
         "streaming": streaming,
+        "shortcuts": shortcuts,
     }
     for part in parts:
         print(f"\n## {part}\n", flush=True)

@@ -28,7 +28,7 @@ OWN_SPACES = [
 
 def iree_formulas(limit: float) -> None:
     rows, ratios = [], []
-    for name, text in _iree_texts():
+    for name, text in iree_texts():
         ours = timed(partial(_by_tilesat, text), limit)
         names = tilesat.enumerate_space(tilesat.loads(text)).names
         theirs = timed(partial(_blocking_loop, text, names), limit)
@@ -68,7 +68,7 @@ def _blocking_loop(text: str, names: tuple[str, ...]) -> list[list[int]]:
     return rows
 
 
-def _iree_texts() -> Iterator[tuple[str, str]]:
+def iree_texts() -> Iterator[tuple[str, str]]:
     """Each space in SMT-LIB, as IREE itself exports it."""
     from iree.compiler import compile_str, ir
     from iree.compiler.dialects import iree_codegen

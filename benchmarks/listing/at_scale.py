@@ -40,7 +40,7 @@ def scaling() -> None:
     rows, before = [], None
     for width in (1, 10, 100, 1000):
         # The time that the kernel takes to supply a large array varies widely, hence the many runs.
-        timing = timed(partial(_array, _entangled(width)), 60, lambda array: array[:, :1], fewest_runs=21)
+        timing = timed(partial(_array, entangled(width)), 60, lambda array: array[:, :1], fewest_runs=21)
         growth = ["", ""]
         if before:
             growth = [f"{timing.configs / before.configs:.1f}", f"{timing.seconds / before.seconds:.1f}"]
@@ -67,7 +67,7 @@ def cold_start() -> None:
 def streaming() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, listing = Path(folder, "space.json"), Path(folder, "space.csv")
-        source.write_text(_entangled(1000))
+        source.write_text(entangled(1000))
         wall, _, peak = _metered("enumerate", str(source), "--format", "csv", "--output", str(listing))
         with listing.open("rb") as file:
             lines = sum(block.count(b"\n") for block in iter(partial(file.read, 2**20), b""))
@@ -78,7 +78,7 @@ def streaming() -> None:
     show(["Configs", "CSV, MB", "Elapsed, s", "Peak memory, MB"], [row])
 
 
-def _entangled(width: int) -> str:
+def entangled(width: int) -> str:
     """About 15,000 configs for each unit of width. The knobs are one group, so no factoring helps."""
     parameters = {"a": list(range(width)), **{name: list(range(1, 14)) for name in "bcde"}, "f": [0, 1]}
     return t1_text(parameters, ["(a + b + c) % 3 != 0", "(c * d + e) % 2 == f", "b * e + d <= 88"])

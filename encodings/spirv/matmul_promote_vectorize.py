@@ -53,8 +53,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     )
     copies = z3.If(promoted, _copies(op), 0)
     forwarded = z3.And(vector_copies, _reads_its_own_copy(op, steps))
-    buffers = [buffer(op, "lhs", op.lhs, copies), buffer(op, "rhs", op.rhs, z3.If(forwarded, 0, copies))]
-    transient = [*_accumulator_buffers(op), buffer(op, "rhs", op.rhs, z3.If(forwarded, copies, 0))]
+    buffers = [buffer(op, "lhs", op.lhs, copies), buffer(op, "rhs", op.rhs, copies)]
     if op.epilogue:  # sums that stay in a loop are not hoisted out of their buffer
         buffers.append(buffer(op, "sums", op.out, z3.If(static, 0, 1)))
 
@@ -86,7 +85,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     parts = [
         common
         + workgroups.device_rules(notation, target, launch.subgroup(target, targets))
-        + shared_memory(op, target, buffers, transient=transient)
+        + shared_memory(op, target, buffers, transient=_accumulator_buffers(op), removed={"rhs": forwarded})
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, read_wide, plain=vectors.is_plain_matmul(op))
         + unrolling.spill_rules(op, target, steps, given=static)

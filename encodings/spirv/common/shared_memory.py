@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import z3
 
 from ....targets.target import Target
@@ -36,11 +37,13 @@ def shared_memory(
     buffers: Sequence[Buffer],
     *,
     transient: Sequence[Buffer] = (),
+    removed: Mapping[str, z3.BoolRef] | None = None,
     padded: bool = True,
     aligned: z3.BoolRef | bool = True,
 ) -> Part:
     """`transient` buffers still exist when IREE decides on padding, and are optimized away later.
 
+    A `removed` one may be too. The limit does not count on that, which keeps its cores to the tiles.
     A buffer for a partial tile is not `aligned`.
     """
     if not buffers:
@@ -74,4 +77,10 @@ def shared_memory(
     def arithmetic(v: Mapping[str, Any]) -> list[str]:
         return [line(buffer, v) for buffer in buffers if v[f"{buffer.name} copies"]]
 
-    return shared_memory_limit(target, used, shows | {"pads": pads}, arithmetic)
+    part = shared_memory_limit(target, used, shows | {"pads": pads}, arithmetic)
+    for name, gone in (removed or {}).items():
+        fits = z3.And(gone, used <= target.max_shared_memory_bytes)
+        part = attrs.evolve(
+            part, measures={"shared_memory_bytes": used - z3.If(fits, shows[f"{name} bytes"], 0)}
+        )
+    return part
