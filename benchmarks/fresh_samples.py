@@ -50,7 +50,7 @@ def checked(options: argparse.Namespace, job: tuple[str, str, int]) -> tuple[Cou
     counts, lines, results = Counter(), [], []
     for drawn in ({"sample": 5, "near_misses": 2 * options.near_misses}, {}):
         try:
-            results += tilesat.cross_check(dump, **drawn, **common, timeout=30).results
+            results += tilesat.cross_check(dump, **drawn, **common).results
         except tilesat.UnsupportedError as error:
             lines += [f"{target} {family} {number}: {' '.join(str(error).split())}"] * bool(drawn)
     for each in results:

@@ -54,6 +54,7 @@ def features(m: Mapping[str, Numbers], work: Work, found: Physics, api: str, xp:
         *(part / total for part in found.parts.values()),
         *(xp.log(each + 1) for each in (total, found.resident, found.concurrent, found.waves, found.spilled)),
         xp.log(found.concurrent * m["threads"]),
+        xp.log(xp.maximum(m["repeats"], 1)),
         math.log(work.footprint_bytes + 1),
         *(
             math.log(each + 1)

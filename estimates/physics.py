@@ -68,14 +68,15 @@ def physics(
     ending = m["sums"] * (c["sum"] + c["scalar op"] * work.ops_per_sum + c["shuffle"] * xp.log(m["sharers"]))
 
     # What a unit does for all its workgroups in turn, and what each of them waits for, in cycles.
-    steps, issued = m["steps"], queued * subgroups
+    repeats = xp.maximum(m["repeats"], 1)
+    steps, ending, issued = m["steps"] * repeats, ending * repeats, queued * subgroups
     vector_rate = speeds.vector_tflops * 1e12 / 2 / cycles_per_second / lanes
     matrix_rate = speeds.matrix_tflops * 1e12 / 2 / cycles_per_second / lanes * 16 / work.input_bits
     wait = c["wait"] + c["barrier"] * staged + c["serial"] * (instructions + lines)
     cycles = {
         "instructions": issued * (steps * instructions + ending) / vector_rate,
         "matrix units": issued * steps * m["products"] * on_matrices * c["matrix rate"] / matrix_rate,
-        "shared memory and L1": issued * (steps * lines + c["store line"] * m["store_lines"]),
+        "shared memory and L1": issued * (steps * lines + c["store line"] * m["store_lines"] * repeats),
         "cache": queued * m["bytes_moved"] / m["workgroups"] * c["cache byte"],
         "latency": waves * (steps * wait + c["start"] + c["serial"] * ending) + queued * c["workgroup"],
     }

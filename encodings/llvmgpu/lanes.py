@@ -34,6 +34,7 @@ from .basis import basis, count_rules, lanes_gather_subgroups, layout_divides, p
 from .knobs import BANK_PADDING, THREADS
 from .launch import launch_rules
 from .memory import memory
+from .producers import producer_rules
 from .reader import Reader, common_rules, per_loop, pipeline_options
 
 NAME = "VectorDistribute"
@@ -135,6 +136,7 @@ def _rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]], shares: list[z3
         yield from (positive(own["thread_tile"]), in_scope(own["thread_tile"], 1, WIDEST_VECTOR))
         yield regular(own["thread_tile"], z3.BoolVal(False), "")
         yield layout_divides(op.names[at], tile(op, at), list(own.values()))
+    yield from producer_rules(op, shares)
     for operand in (each for each in op.loaded if bits(each.element) < 8):
         yield _whole_bytes(op, layout.get(operand.loops[-1]), operand)
     for most, held, what in (

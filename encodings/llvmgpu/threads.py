@@ -24,6 +24,7 @@ from .knobs import BANK_PADDING, PROMOTE
 from .launch import launch_rules
 from .matrix.copy_layout import VECTOR_BITS, widest_vector
 from .memory import memory, row_padding
+from .producers import producer_rules
 from .reader import Reader, common_rules, per_loop, pipeline_options, promoted_by_threads
 
 NAME = "TileAndFuse"
@@ -155,6 +156,7 @@ def _tile_rules(
                 message=f"{share} is {{{share}:,}}; tilesat models a divisor of {whole} = {{{whole}:,}} here",
                 follows=("positive-size", "knob-range"),
             )
+    yield from producer_rules(op, shares)
     held = product(share for share, loop in zip(shares, op.loops, strict=True) if loop.parallel)
     read = z3.Sum([z3.IntVal(0), *(product(shares[at] for at in each.loops) for each in op.operands)])
     for most, amount, what in (

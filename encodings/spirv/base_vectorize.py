@@ -12,7 +12,7 @@ from ..config import Config
 from ..kernels.elements import bits
 from ..kernels.kernel import CONVOLUTIONS, Kernel, Operand
 from ..launch import WORKGROUP
-from ..parts import Part, assemble, loop_knob, parallel_loops, reduction_loops, size, tile
+from ..parts import Part, assemble, loop_knob, parallel_loops, product, reduction_loops, size, tile
 from ..pipeline import Encoding, Reading
 from ..schedule import Schedule
 from ..tiles import tile_sizes
@@ -119,20 +119,28 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     ]
     in_registers = convolution.sums_in_registers(op, steps)[0]
     in_memory = z3.And(z3.Not(in_registers), bool(reduction_loops(op)))
-    traits = {"sums_in_memory": in_memory, "private_sums": z3.And(in_memory, bool(op.epilogue))}
+    traits: dict[str, z3.ExprRef | int] = {
+        "sums_in_memory": in_memory,
+        "private_sums": z3.And(in_memory, bool(op.epilogue)),
+    }
+    traits["repeats"] = product(_serial_trips(op, steps))
     # A layout that is never vectorized stays in scalar loops, whatever the tiles.
     in_vectors = z3.And(vectorized, not z3.is_false(in_registers))
     schedule = workgroups.schedule(op, targets, steps, vectorized=in_vectors, traits=traits)
     return assemble(op, [*_knobs(op), workgroups.subgroup_knob(targets)], targets, parts), schedule
 
 
+def _serial_trips(op: Kernel, steps: vectors.Steps) -> list[z3.ArithRef]:
+    """A workgroup has three axes, so each thread walks any further parallel loop."""
+    return [tile(op, at) / steps[at] for at in parallel_loops(op) if at not in axes(op)]
+
+
 def _lavapipe_rules(op: Kernel, steps: vectors.Steps, vectorized: z3.BoolRef) -> Part:
-    serial = [tile(op, at) / steps[at] for at in parallel_loops(op) if at not in axes(op)]
     step = z3.If(vectorized, 0, lavapipe.passes(list(steps.values())))
     return lavapipe.rules(
         op,
         steps,
-        loop_passes=lavapipe.passes([*serial, *lavapipe.reduction_trips(op)], step),
+        loop_passes=lavapipe.passes([*_serial_trips(op, steps), *lavapipe.reduction_trips(op)], step),
         step_accesses=z3.If(vectorized, unrolling.step_loads(op, steps), 0),
     )
 
