@@ -1,4 +1,4 @@
-"""Generate targets/spirv.json and targets/vulkan.json from Khronos's machine-readable registries.
+"""Generate the two tables in targets/khronos/ from Khronos's machine-readable registries.
 
     python scripts/khronos_tables.py SPIRV-Headers/include/spirv/unified1/spirv.core.grammar.json \
         Vulkan-Docs/xml/vk.xml
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-TARGETS = Path(__file__).resolve().parent.parent / "targets"
+TARGETS = Path(__file__).resolve().parent.parent / "targets/khronos"
 
 
 def spirv_table(grammar: dict[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class Capability:
 
 @cache
 def _grammar() -> Any:
-    return json.loads(Path(__file__).with_name("spirv.json").read_bytes())
+    return json.loads((Path(__file__).parent / "khronos/spirv.json").read_bytes())
 
 
 def capability_names() -> frozenset[str]:

@@ -34,7 +34,7 @@ _RUNTIME_NEEDS = ("timelineSemaphore", "scalarBlockLayout", "synchronization2")
 
 @cache
 def _table() -> Any:
-    return json.loads(Path(__file__).with_name("vulkan.json").read_bytes())
+    return json.loads((Path(__file__).parent / "khronos/vulkan.json").read_bytes())
 
 
 def with_vulkan(
