@@ -107,9 +107,9 @@ class _Fusion:
 
     def shifts(self) -> Iterator[Shift]:
         for op in self._ops.values():
-            slices = [(at, self._definition(op, value), LOADS) for at, value in enumerate(op.inputs)]
-            slices += [(len(op.inputs), user, STORES) for user in self._flow.users[op.operation]]
-            for at, other, names in slices:
+            loads = [(at, self._definition(op, value), LOADS) for at, value in enumerate(op.inputs)]
+            stores = [(len(op.inputs), user, STORES) for user in self._flow.users[op.operation]]
+            for at, other, names in [*loads, *stores]:
                 if other and other.name.endswith(names) and (start := row_start(self._flow.part, other)):
                     yield Shift(self._placed(op, at), *start)
 
