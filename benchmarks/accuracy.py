@@ -41,8 +41,12 @@ class Pool(NamedTuple):
 
 
 def held_out() -> list[Pool]:
+    return pools_of([op for op in read_timings() if op.held_out])
+
+
+def pools_of(ops: list[TimedOp]) -> list[Pool]:
     pools = []
-    for op in (op for op in read_timings() if op.held_out):
+    for op in ops:
         pairs = sorted(
             (estimator(each.values).microseconds, each.microseconds) for estimator, each in op.valid()
         )
