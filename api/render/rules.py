@@ -46,6 +46,7 @@ def _setting(example: Example, *, passing: bool = False) -> str:
     details = {
         f" with stride {example.stride}": example.stride > 1,
         " that adds to an existing tensor": example.accumulates,
+        " without its vector, so that it sums rows": example.row_sums,
         " with a fused bias": example.bias,
         f" with its loops in the order {list(example.loop_order)}": bool(example.loop_order),
         f" with the result's dimensions in the order {list(example.result_order)}": bool(

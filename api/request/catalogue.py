@@ -8,7 +8,7 @@ from importlib import resources
 import attrs
 import cattrs
 
-from ..encodings.kernels.kernel import Bounds, Fused, Kernel, Operand
+from ..encodings.kernels.kernel import Bounds, Fused, Kernel, Loop, Operand
 from ..encodings.pipelines import PIPELINES, encode, variants_for
 from ..encodings.verdict import encoding_of, judge
 from ..formats.mlir.configs.config import parse_compilation_info
@@ -34,6 +34,7 @@ class Example:
     # What an op's name cannot say.
     accumulates: bool = False
     bias: bool = False
+    row_sums: bool = False  # a matvec without its vector
     result_order: tuple[int, ...] = ()
     loop_order: tuple[int, ...] = ()
     # Nor these, which hold for the failing example alone unless `both` is set.
@@ -53,6 +54,9 @@ class Example:
         if self.result_order:
             indices = tuple(op.out.indices[at] for at in self.result_order)
             op = attrs.evolve(op, results=(attrs.evolve(op.out, indices=indices),))
+        if self.row_sums:
+            loops = tuple(Loop("p" if each.parallel else "r", each.size) for each in op.loops)
+            op = attrs.evolve(op, family="reduction", loops=loops, operands=(op.lhs,), body=("arith.addf",))
         if self.bias:
             bias = Operand(op.out.element, op.out.indices[-1:])
             op = attrs.evolve(op, epilogue=Fused((bias,), op.results, ("arith.addf",)))

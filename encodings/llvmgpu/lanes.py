@@ -11,8 +11,7 @@ from ...targets.target import Target
 from ..buffers import Buffer
 from ..config import Config, Setting
 from ..dynamic import whole_tiles
-from ..kernels.elements import bits
-from ..kernels.kernel import Kernel, Operand
+from ..kernels.kernel import Kernel
 from ..launch import SUBGROUP_SIZE, in_scope, positive, unnamed_subgroup_size
 from ..parts import (
     Part,
@@ -33,6 +32,7 @@ from ..tiles import cut_to_loop, divides_loop, regular, tile_range
 from .basis import basis, count_rules, lanes_gather_subgroups, layout_divides, preferred_subgroup, read_basis
 from .knobs import BANK_PADDING, THREADS
 from .launch import launch_rules
+from .masks import mask_rules
 from .memory import memory
 from .producers import producer_rules
 from .reader import Reader, common_rules, per_loop, pipeline_options
@@ -88,7 +88,12 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
     ]
     gathered = lanes_gather_subgroups([along("lanes", at) for at in reduction_loops(op)], split)
     shared = common_rules(NAME) + Part(
-        [*_rules(op, layout, shares), *_mask_rules(op, layout), *count_rules(lanes, subgroups), gathered]
+        [
+            *_rules(op, layout, shares),
+            *mask_rules(op, layout, shares),
+            *count_rules(lanes, subgroups),
+            gathered,
+        ]
     )
     parts = [
         shared
@@ -137,8 +142,6 @@ def _rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]], shares: list[z3
         yield regular(own["thread_tile"], z3.BoolVal(False), "")
         yield layout_divides(op.names[at], tile(op, at), list(own.values()))
     yield from producer_rules(op, shares)
-    for operand in (each for each in op.loaded if bits(each.element) < 8):
-        yield _whole_bytes(op, layout.get(operand.loops[-1]), operand)
     for most, held, what in (
         (MOST_HELD, product(shares), "partial sums"),
         (MOST_RESULTS, product(shares[at] for at in parallel_loops(op)), "results"),
@@ -150,65 +153,6 @@ def _rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]], shares: list[z3
             shows={"each": held},
             message=f"each thread holds {{each:,}} {what}; tilesat models up to {most}: use smaller tiles",
             follows=("positive-size", "layout-divides-tile"),
-        )
-
-
-def _whole_bytes(op: Kernel, own: Mapping[str, Knob] | None, operand: Operand) -> Rule:
-    """A single element is unpacked well too, unless its lane also reads the one beside it, or masks it."""
-    at, each = operand.loops[-1], 8 // bits(operand.element)
-    readable = z3.BoolVal(False)
-    if own:
-        vector, lanes = own["thread_tile"].variable, own["lanes"].variable
-        unmasked = (whole_tiles(op, loop, tile(op, loop)) for loop in operand.loops)
-        readable = z3.Or(vector % each == 0, z3.And(vector == 1, lanes > 1, *unmasked))
-    return Rule(
-        id="packed-i4",
-        kind=Kind.COMPILER,
-        formula=readable,
-        message=(
-            f"each thread must read whole bytes of the {operand.element} operand: give "
-            f"{op.names[at].upper()} a thread tile that is a multiple of {each}"
-        ),
-        reason="IREE unpacks whole bytes, or one unmasked element. Other reads fail or give wrong numbers.",
-        source="IREE 3.14 on an H100; EmulateNarrowType.cpp",
-        follows=("positive-size",),
-    )
-
-
-def _mask_rules(op: Kernel, layout: Mapping[int, Mapping[str, Knob]]) -> Iterator[Rule]:
-    """A step that does not divide its loop is masked."""
-    if op.contractions:
-        wide = z3.Sum([z3.IntVal(0), *(z3.If(tile(op, at) > 1, 1, 0) for at in parallel_loops(op))])
-        yield Rule(
-            id="masked-step",
-            kind=Kind.COMPILER,
-            formula=z3.Or(
-                wide <= 1, z3.And([whole_tiles(op, at, tile(op, at)) for at in reduction_loops(op)])
-            ),
-            message=(
-                "the last step of the sum is partial, and IREE cannot mask it while several parallel loops "
-                "have a tile above 1: use a step that divides its loop, or tile one parallel loop"
-            ),
-            reason=(
-                "IREE cannot project the mask of a matmul with several rows and columns onto its operands. "
-                "And where one masked step covers a row that a fused producer computes, the producer keeps "
-                "the row in another layout than the sum reads."
-            ),
-            source="IREE 3.14 on CUDA and HIP: DistributeContract in GPUNestedLayoutDistributionPatterns.cpp",
-            follows=("positive-size",),
-        )
-    for at in reduction_loops(op) if op.producers and op.companions else ():
-        even = size(op, at) % product(knob.variable for knob in layout[at].values()) == 0
-        yield Rule(
-            id="masked-step",
-            kind=Kind.COMPILER,
-            formula=z3.Not(z3.And(tile(op, at) > size(op, at), even, layout[at]["subgroups"].variable > 1)),
-            shows={"row": size(op, at)},
-            message=(
-                "a step longer than the row gives wrong numbers with a fused producer and several subgroups: "
-                f"set {loop_knob(op, at)} to {{row:,}}"
-            ),
-            follows=("positive-size",),
         )
 
 

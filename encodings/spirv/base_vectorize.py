@@ -104,6 +104,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + unrolling.step_rule(op, steps, accumulators, given=vectorized)
         + vectors.bf16_rules(op, wide)
         + vectors.store_rules(op, steps)
+        + vectors.sum_rules(op, steps, given=vectorized)
         + slice_rules(op, steps)
         + Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     )

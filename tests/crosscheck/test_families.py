@@ -94,3 +94,15 @@ def test_a_result_that_is_written_into_its_padding_must_not_be_stored_in_vectors
     assert not tilesat.enumerate_space(
         dump, target="lavapipe", pipeline="BaseVectorize", knobs={"thread_tile_m2": 2}
     )
+
+
+@pytest.mark.parametrize(("element", "rule"), [("i4", "packed-i4"), ("i8", "masked-step")])
+def test_quantized_weights_cannot_be_masked_in_a_last_partial_step(element, rule, tmp_path):
+    f = Function()
+    sums = f.einsum("mgk,ngk->mn", f.input("f16", 1, 6, 96), f.dequantized(element, 64, 6, 96))
+    dump = dumped(f.text("main", sums), "sm_80@cuda")
+    options = {"pipeline": "VectorDistribute", "knobs": {"tile_k0": 4, "tile_k1": 64}}
+    assert not tilesat.enumerate_space(dump, **options)
+    allow = {rule, "masked-step"}
+    report = tilesat.cross_check(dump, allow=allow, sample=2, near_misses=0, folder=tmp_path, **options)
+    assert {each.observed.outcome for each in report.results} == {"compile error"}

@@ -44,8 +44,10 @@ def _one_whole_tile(tiling: Tiling) -> z3.BoolRef:
 def buffers(tiling: Tiling) -> list[Buffer]:
     op, promoted = tiling.op, PROMOTE["result"].variable
     # Intrinsics that would write straight to the output get a second buffer, since the copy writes there too.
+    # They never do where the output has a dynamic size.
     second = z3.And(z3.Not(ragged(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
-    count = 1 if op.accumulates or op.epilogue else z3.If(second, 2, 1)
+    dynamic = any(op.loops[at].dynamic for at in op.out.loops)
+    count = 1 if op.accumulates or op.epilogue or dynamic else z3.If(second, 2, 1)
     found = [buffer(tiling, "result", op.out, z3.If(promoted, count, 0))]
     # IREE sometimes does without this one for a small result. Counting it errs on the safe side.
     shared = z3.And(_one_whole_tile(tiling), z3.Not(promoted))

@@ -8,7 +8,7 @@ from ....solver.problem import Kind, Rule
 from ....targets.target import Target
 from ...kernels.elements import bits
 from ...kernels.kernel import Kernel, Operand
-from ...parts import Part
+from ...parts import Part, parallel_loops, reduction_loops
 
 COPY_BITS = 128  # what one thread copies to shared memory at a time
 WIDE = 8  # elements of 16 bits or fewer move this many at a time, as 32-bit words, wherever they divide
@@ -117,6 +117,32 @@ def _packed_truncation(op: Kernel, result: Operand, steps: Steps) -> Rule:
         source="IREE 3.14, for NVIDIA and Mali targets; wrong on an H100 and on lavapipe",
         follows=("positive-size",),
     )
+
+
+def sum_rules(op: Kernel, steps: Steps, *, given: z3.BoolRef) -> Part:
+    rows = parallel_loops(op)
+    if op.contractions or not reduction_loops(op) or len(rows) != 1:
+        return Part()
+    (at,) = rows
+    if all(_innermost(each) == at for each in op.operands if each.indices and each.indices[-1]):
+        return Part()
+    rule = Rule(
+        id="odd-sums",
+        kind=Kind.COMPILER,
+        formula=z3.Implies(given, z3.Or(steps[at] <= 4, steps[at] % 4 == 0)),
+        shows={"step": steps[at]},
+        message=(
+            "each thread reduces {step:,} rows, which IREE 3.14 fails to compile: along "
+            f"{op.names[at].upper()}, give it a tile of at most 4, or a multiple of 4"
+        ),
+        reason=(
+            "SPIR-V has vectors of up to four elements. Where rows are reduced into a result of one "
+            "dimension, IREE splits a longer vector of sums only if 4 divides it."
+        ),
+        source="IREE 3.14, compiled for ampere@vulkan; the passes do not depend on the target",
+        follows=("positive-size",),
+    )
+    return Part((rule,))
 
 
 def is_plain_matmul(op: Kernel) -> z3.BoolRef:
