@@ -62,8 +62,8 @@ def _estimate(result: Verified) -> Iterator[str]:
             f"{BOUNDS[estimate.bound_by]}"
         )
         yield _note(
-            f"{m['workgroups']:,} workgroups of {m['threads']:,} threads, in {estimate.waves:,} "
-            f"wave{'s' * (estimate.waves > 1)}, at an occupancy of {estimate.occupancy:.0%}"
+            f"{_counted(m['workgroups'], 'workgroup')} of {_counted(m['threads'], 'thread')}, in "
+            f"{_counted(estimate.waves, 'wave')}, at an occupancy of {estimate.occupancy:.0%}"
         )
         spills = (
             f"{estimate.spilled_registers:,} of which spill"
@@ -76,6 +76,10 @@ def _estimate(result: Verified) -> Iterator[str]:
             "work is padding"
         )
         yield from map(_note, estimate_notes(result._site.subject.op, result._site.targets[0]))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _verdict_line(result: Verified) -> str:
