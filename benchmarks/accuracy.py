@@ -24,6 +24,7 @@ class Pool(NamedTuple):
     op: TimedOp
     estimates: list[float]  # ascending
     times: list[float]
+    low_estimates: list[float]
 
     @property
     def group(self) -> str:
@@ -35,22 +36,17 @@ class Pool(NamedTuple):
 
     @property
     def promised(self) -> float | None:
-        """The estimated gain of the first config over IREE's own."""
+        """The estimated gain of the first config over IREE's own, as `tune` holds it against the margin."""
         own = [at for at, time in enumerate(self.times) if time == self.op.default_microseconds]
-        return self.estimates[own[0]] / self.estimates[0] if own and own[0] else None
+        return self.low_estimates[own[0]] / self.estimates[0] if own and own[0] else None
 
 
 def held_out() -> list[Pool]:
-    return pools_of([op for op in read_timings() if op.held_out])
-
-
-def pools_of(ops: list[TimedOp]) -> list[Pool]:
     pools = []
-    for op in ops:
-        pairs = sorted(
-            (estimator(each.values).microseconds, each.microseconds) for estimator, each in op.valid()
-        )
-        pools += [Pool(op, *map(list, zip(*pairs, strict=True)))] if pairs else []
+    for op in (op for op in read_timings() if op.held_out):
+        timed = [(estimator(each.values), each.microseconds) for estimator, each in op.valid()]
+        rows = sorted((estimate.microseconds, time, estimate.low_microseconds) for estimate, time in timed)
+        pools += [Pool(op, *map(list, zip(*rows, strict=True)))] if rows else []
     return pools
 
 

@@ -65,8 +65,8 @@ def features(m: Mapping[str, Numbers], work: Work, found: Physics, api: str, xp:
     ]
 
 
-def correction(inputs: Sequence[float]) -> float:
-    """The logarithm of the factor for one config."""
+def correction(inputs: Sequence[float]) -> tuple[float, float]:
+    """The logarithms of two factors for one config: a cautious one, and one with the spread taken off."""
     outputs = []
     for network in fitted()["networks"]:
         layer = inputs
@@ -75,11 +75,12 @@ def correction(inputs: Sequence[float]) -> float:
             layer = [max(each, 0.0) for each in sums]
         outputs.append(REACH * math.tanh(sums[0] / REACH))
     mean = sum(outputs) / len(outputs)
-    return mean + CAUTION * math.sqrt(sum((each - mean) ** 2 for each in outputs) / len(outputs))
+    spread = math.sqrt(sum((each - mean) ** 2 for each in outputs) / len(outputs))
+    return mean + CAUTION * spread, mean - spread
 
 
 def corrections(inputs: Sequence[Numbers], rows: int, networks: Sequence[Any]) -> Numbers:
-    """`correction`, for columns. It is as precise as the arrays of the networks."""
+    """The cautious `correction`, for columns. It is as precise as the arrays of the networks."""
     import numpy as np
 
     # Inputs that are the same in every row go into the first layer's biases.

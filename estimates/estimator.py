@@ -44,6 +44,7 @@ class Estimate:
     """A config's likely time for one launch, and what bounds it."""
 
     microseconds: float
+    low_microseconds: float  # given the benefit of the doubt; far lower where nothing like it was timed
     calibration: Calibration
     bound_by: str  # the part that would take longest alone
     occupancy: float  # the share of a compute unit's threads that are resident
@@ -107,9 +108,11 @@ class Estimator:
     def of_measures(self, measures: Mapping[str, int]) -> Estimate:
         m = defaultdict(int, measures)
         found = self.physics(m, SCALARS)
-        change = correction(features(m, self.work, found, self.api, SCALARS)) if self._corrected else 0
+        inputs = features(m, self.work, found, self.api, SCALARS)
+        change, low = correction(inputs) if self._corrected else (0.0, 0.0)
         return Estimate(
             microseconds=rounded(found.microseconds * math.exp(change)),
+            low_microseconds=rounded(found.microseconds * math.exp(low)),
             calibration=self.calibration,
             bound_by=max(found.parts, key=found.parts.__getitem__),
             occupancy=min(1.0, found.concurrent * m["threads"] / self.speeds.threads_per_unit),

@@ -56,8 +56,8 @@ def by_estimate(dispatch: Dispatch, best: Configuration) -> Choice:
     if unseen := why_keep_unseen(dispatch):
         return Choice(Action.KEPT, unseen)
     assert now
-    if now.microseconds < MARGIN * time:
-        return Choice(Action.KEPT, f"no config is estimated to be {MARGIN} times faster; --run would tell")
+    if now.low_microseconds < MARGIN * time:
+        return Choice(Action.KEPT, f"no config is clearly {MARGIN} times faster; --run would tell")
     return Choice(
         Action.TUNED, f"estimated to be {now.microseconds / time:.2f} times faster", config_of(best), time
     )

@@ -5,7 +5,7 @@ import subprocess
 
 import attrs
 import pytest
-from accuracy import figures, pools_of, read_timings
+from accuracy import figures, held_out
 from command import ROOT, records, tilesat_command
 
 import tilesat
@@ -147,9 +147,9 @@ def test_of_equally_near_repairs_the_fastest_is_offered():
     assert result.nearest.estimated_microseconds == min(times)
 
 
-def test_the_fit_orders_the_ops_that_it_was_made_from():
+def test_the_fit_orders_ops_that_it_has_not_seen():
     """A change to a measure that is not followed by scripts/fit_estimates.py shows here."""
-    found = figures(pools_of(read_timings()[::10]))
+    found = figures(held_out())
     assert found["ops"] >= 50
     assert found["first / best"] > 0.8
     assert found["error"] < 1.3
