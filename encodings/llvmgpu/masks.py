@@ -1,4 +1,4 @@
-"""What VectorDistribute on lanes can mask: a step that does not divide its loop, and operands of 4 bits."""
+"""What IREE can mask without an intrinsic: a step that does not divide its loop, and operands of 4 bits."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
@@ -9,7 +9,7 @@ from ...solver.problem import Kind, Knob, Rule
 from ..dynamic import whole_tiles
 from ..kernels.elements import bits
 from ..kernels.kernel import Kernel, Operand
-from ..parts import loop_knob, parallel_loops, product, reduction_loops, size, tile
+from ..parts import ceil_div, loop_knob, parallel_loops, product, reduction_loops, size, tile
 
 Layout: TypeAlias = Mapping[int, Mapping[str, Knob]]
 
@@ -17,12 +17,16 @@ MOST_PRODUCED_PAST_THE_END = 4  # with 8 a compile takes 5 s or more, and with 3
 
 
 def mask_rules(op: Kernel, layout: Layout, shares: Sequence[z3.ArithRef]) -> Iterator[Rule]:
-    for operand in (each for each in op.loaded if bits(each.element) < 8):
+    for operand in _packed(op):
         yield _whole_bytes(op, layout.get(operand.loops[-1]), operand)
-        yield from _packed_steps(op, operand)
+    yield from packed_step_rules(op)
     yield from _step_rules(op, layout)
     if op.producers:
         yield from _producer_rules(op, shares)
+
+
+def _packed(op: Kernel) -> list[Operand]:
+    return [each for each in op.loaded if bits(each.element) < 8]
 
 
 def _past_the_end(op: Kernel, at: int) -> z3.BoolRef:
@@ -60,8 +64,8 @@ def _whole_bytes(op: Kernel, own: Mapping[str, Knob] | None, operand: Operand) -
     )
 
 
-def _packed_steps(op: Kernel, operand: Operand) -> Iterator[Rule]:
-    for at in (at for at in reduction_loops(op) if at in operand.loops):
+def packed_step_rules(op: Kernel) -> Iterator[Rule]:
+    for operand, at in ((each, at) for each in _packed(op) for at in reduction_loops(op) if at in each.loops):
         knob = loop_knob(op, at)
         yield Rule(
             id="packed-i4",
@@ -98,15 +102,17 @@ def _step_rules(op: Kernel, layout: Layout) -> Iterator[Rule]:
             follows=("positive-size",),
         )
     for at in reduction_loops(op) if op.producers and op.companions else ():
-        even = size(op, at) % product(knob.variable for knob in layout[at].values()) == 0
+        # The producer's row is rounded up to what the threads read at once, and the sum's to its step.
+        span = product(knob.variable for knob in layout[at].values())
+        differ = tile(op, at) - span >= size(op, at)
         yield Rule(
             id="masked-step",
             kind=Kind.COMPILER,
-            formula=z3.Not(z3.And(_past_the_end(op, at), even, layout[at]["subgroups"].variable > 1)),
-            shows={"row": size(op, at)},
+            formula=z3.Not(z3.And(differ, layout[at]["subgroups"].variable > 1)),
+            shows={"row": ceil_div(size(op, at), span) * span},
             message=(
-                "a step longer than the row gives wrong numbers with a fused producer and several subgroups: "
-                f"set {loop_knob(op, at)} to {{row:,}}"
+                "a step so far past the row gives wrong numbers with a fused producer and several subgroups: "
+                f"make {loop_knob(op, at)} at most {{row:,}}"
             ),
             follows=("positive-size",),
         )

@@ -16,12 +16,26 @@ from ..kernels.elements import bits
 from ..kernels.kernel import Kernel, Operand
 from ..kernels.rewrites import as_implicit_matmul
 from ..launch import SUBGROUP_SIZE, in_scope, positive, unnamed_subgroup_size
-from ..parts import Part, assemble, ceil_div, loop_knob, power_of_two, product, size, sized, structure, tile
+from ..parts import (
+    Part,
+    assemble,
+    ceil_div,
+    loop_knob,
+    parallel_loops,
+    power_of_two,
+    product,
+    reduction_loops,
+    size,
+    sized,
+    structure,
+    tile,
+)
 from ..pipeline import Encoding, Reading
 from ..schedule import Schedule
 from ..tiles import cut_to_loop, tile_range
 from .knobs import BANK_PADDING, PROMOTE
 from .launch import launch_rules
+from .masks import packed_step_rules
 from .matrix.copy_layout import VECTOR_BITS, widest_vector
 from .memory import memory, row_padding
 from .producers import producer_rules
@@ -157,6 +171,8 @@ def _tile_rules(
                 follows=("positive-size", "knob-range"),
             )
     yield from producer_rules(op, shares)
+    yield from packed_step_rules(op)
+    yield from _partial_share_rules(op, shares)
     held = product(share for share, loop in zip(shares, op.loops, strict=True) if loop.parallel)
     read = z3.Sum([z3.IntVal(0), *(product(shares[at] for at in each.loops) for each in op.operands)])
     for most, amount, what in (
@@ -172,6 +188,26 @@ def _tile_rules(
             formula=amount <= most,
             shows={"each": amount},
             message=f"{what}; tilesat models up to {most:,}: use smaller tiles",
+            follows=("positive-size",),
+        )
+
+
+def _partial_share_rules(op: Kernel, shares: list[z3.ArithRef]) -> Iterator[Rule]:
+    """With a mask on both a static and a dynamic loop, a convolution gave wrong numbers on an H100."""
+    dynamic = [at for at in parallel_loops(op) if op.loops[at].dynamic]
+    static = [at for at in parallel_loops(op) if at not in dynamic]
+    if dynamic and static and reduction_loops(op):
+        yield Rule(
+            id="regular-tile",
+            kind=Kind.SCOPE,
+            formula=z3.Or(
+                z3.And([shares[at] == 1 for at in dynamic]),
+                z3.And([tile(op, at) % shares[at] == 0 for at in static]),
+            ),
+            message=(
+                "a thread tile that does not divide its tile is modelled only while each dynamic loop has a "
+                "thread tile of 1"
+            ),
             follows=("positive-size",),
         )
 

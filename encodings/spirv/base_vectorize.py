@@ -70,6 +70,9 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
     }
     accumulators = unrolling.in_vectors(op, steps)
     static = z3.And([tile(op, at) == 1 for at, loop in enumerate(op.loops) if loop.dynamic])
+    # A thread's own slice is static, and so unrolled, even within a workgroup's dynamic tile.
+    unrolled = z3.And([steps[at] == 1 for at, loop in enumerate(op.loops) if loop.dynamic])
+    operations = unrolling.MOST_OPERATIONS
     if op.family == "matmul":
         vectorized, plain = static, vectors.is_plain_matmul(op)
         own, most = threads.matmul_advice(op, steps), unrolling.MOST_ACCUMULATORS
@@ -86,6 +89,8 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
             convolution.becomes_matmul(op, steps),
         )
         own, most = convolution.rules(op, steps), convolution.MOST_ACCUMULATORS
+        unrolled = z3.And(unrolled, convolution.may_vectorize(op, steps))
+        operations = convolution.most_operations(op)
 
     def wide(operand: Operand) -> z3.BoolRef:
         # The fill and the epilogue are vectorized even where the convolution is not.
@@ -101,10 +106,10 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + _producer_rules(op)
         + _packed_inputs(op, steps)
         + unrolling.accumulator_rule(accumulators, "thread", "vectors", most)
-        + unrolling.step_rule(op, steps, accumulators, given=vectorized)
+        + unrolling.step_rule(op, steps, accumulators, most=operations, given=unrolled)
         + vectors.bf16_rules(op, wide)
         + vectors.store_rules(op, steps)
-        + vectors.sum_rules(op, steps, given=vectorized)
+        + vectors.sum_rules(op, steps, given=unrolled)
         + slice_rules(op, steps)
         + Part(measures={"shared_memory_bytes": z3.IntVal(0)})
     )
@@ -114,7 +119,7 @@ def _encoding(notation: Notation, targets: tuple[Target, ...]) -> tuple[Problem,
         + availability(op, target, cooperative=False)
         + vectors.integer_rules(op, target, steps, wide, plain=plain)
         + convolution.driver_rules(op, target, steps)
-        + unrolling.spill_rules(op, target, steps, given=vectorized)
+        + unrolling.spill_rules(op, target, steps, given=unrolled)
         + (_lavapipe_rules(op, steps, vectorized) if lavapipe.drives(target) else Part())
         for target in targets
     ]

@@ -10,6 +10,7 @@ from ..kernels.layouts import VECTORIZED_LAYOUTS, layout_name
 from ..parts import Part, parallel_loops, product, reduction_loops, size, tile
 from .common.notation import Level
 from .common.threads import prefer_power_of_two
+from .common.unrolling import MOST_OPERATIONS
 from .common.vectors import Steps, is_wide, memory_vector
 from .common.workgroups import PUBLISHED
 
@@ -46,6 +47,11 @@ def rules(op: Kernel, steps: Steps) -> Part:
     if len(op.lhs.indices[-1]) > 1:
         found.append(_aligned_window(op, steps))
     return Part(tuple(found), facts=[IC_EXCESS] if op.positions("ic") else [])
+
+
+def most_operations(op: Kernel) -> int:
+    """Of one step. Where the filter slides along the image's rows, IREE transposes what it reads, slowly."""
+    return MOST_OPERATIONS // 4 if len(op.lhs.indices[-1]) > 1 else MOST_OPERATIONS
 
 
 def _whole_ic_tiles(op: Kernel) -> list[z3.BoolRef]:

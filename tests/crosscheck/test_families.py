@@ -106,3 +106,37 @@ def test_quantized_weights_cannot_be_masked_in_a_last_partial_step(element, rule
     allow = {rule, "masked-step"}
     report = tilesat.cross_check(dump, allow=allow, sample=2, near_misses=0, folder=tmp_path, **options)
     assert {each.observed.outcome for each in report.results} == {"compile error"}
+
+
+def test_plain_threads_cannot_mask_packed_weights_either(tmp_path):
+    f = Function()
+    sums = f.einsum("gk,ngk->n", f.input("f16", 12, 64), f.dequantized("i4", 64, 12, 64))
+    dump = dumped(f.text("main", sums), "sm_80@cuda")
+    options = {
+        "pipeline": "TileAndFuse",
+        "knobs": {"tile_k0": 8, "tile_k1": 2, "tile_n": 8, "thread_tile_n": 1},
+    }
+    assert not tilesat.enumerate_space(dump, **options)
+    report = tilesat.cross_check(
+        dump, allow=["packed-i4"], sample=1, near_misses=0, folder=tmp_path, **options
+    )
+    assert {each.observed.outcome for each in report.results} == {"compile error"}
+
+
+@pytest.mark.parametrize(("columns", "outcome"), [(4, "compile error"), (8, "compiles")])
+def test_attention_mixes_up_a_mask_and_a_value_of_one_size(columns, outcome, tmp_path):
+    dump = dumped(draw("served_attention", 7015), "sm_80@cuda")
+    knobs = {"tile_m": 4, "tile_n": columns, "tile_k2": 64, "lanes_head": 2, "thread_tile_n": 1}
+    assert bool(tilesat.enumerate_space(dump, knobs=knobs)) == (outcome == "compiles")
+    report = tilesat.cross_check(
+        dump, knobs=knobs, allow=["masked-step"], sample=2, near_misses=0, folder=tmp_path
+    )
+    assert {each.observed.outcome for each in report.results} == {outcome}
+
+
+@pytest.mark.parametrize(("vector", "valid"), [(4, True), (2, False)])
+def test_a_step_ends_where_its_producers_row_does(vector, valid):
+    """IREE rounds the producer's row of 320 up to 512 for the wider vector, and to 384 for the other."""
+    dump = dumped(draw("reduction", 1001), "sm_80@cuda")
+    knobs = {"tile_r": 512, "subgroups_r": 2, "lanes_r": 32, "thread_tile_r": vector}
+    assert bool(tilesat.enumerate_space(dump, knobs=knobs)) == valid

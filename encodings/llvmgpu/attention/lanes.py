@@ -96,6 +96,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
             *_rules(op, shares),
             _needs_mask(distributed),
             _shared_mask(op, even),
+            *_mask_operand_rules(op, even),
             *count_rules([HEAD_LANES, *lanes.values()], list(subgroups.values())),
             lanes_gather_subgroups([knob.variable for knob in lanes.values()], split),
         ]
@@ -135,15 +136,17 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
 def _needs_mask(distributed: z3.BoolRef) -> Rule:
     return Rule(
         id="attention-mask",
-        kind=Kind.CONTRACT,
+        kind=Kind.COMPILER,
         formula=distributed,
         message=(
-            "the last step along K2 may be partial, and IREE pads attention only if it has a mask; "
-            "without one, "
-            "every thread does all the work: use a step that divides K2, or 1 if K2 is dynamic"
+            "the last step along K2 may be partial, which gives wrong numbers unless the attention has a "
+            "mask: use a step that divides K2, or 1 if K2 is dynamic"
         ),
-        reason="IREE prints an error about padding attention without a mask, and then goes on.",
-        source="IREE 3.14 on CUDA and HIP: GPUApplyPaddingLevel.cpp",
+        reason=(
+            "IREE prints an error about padding attention without a mask, and then goes on with a kernel in "
+            "which every thread does all the work."
+        ),
+        source="IREE 3.14 on an H100; GPUApplyPaddingLevel.cpp",
         follows=("positive-size",),
     )
 
@@ -161,6 +164,25 @@ def _shared_mask(op: Kernel, even: z3.BoolRef) -> Rule:
         ),
         follows=("positive-size",),
     )
+
+
+def _mask_operand_rules(op: Kernel, even: z3.BoolRef) -> Iterator[Rule]:
+    """The attention's own mask is read under a mask too, which it shares with a tile of its shape."""
+    extents = tiles(op)
+    for mask in op.operands[3:]:
+        for name, half, operand in zip(("key", "value"), HALVES, op.operands[1:3], strict=True):
+            sizes = [product(extents[at] for at in each.loops) for each in (mask, operand)]
+            one_layout = z3.And(HEAD_LANES.variable == 1, _vector(op, half).variable == 1)
+            yield Rule(
+                id="masked-step",
+                kind=Kind.COMPILER,
+                formula=z3.Or(even, sizes[0] != sizes[1], one_layout),
+                message=(
+                    f"the last step along K2 may be partial, and IREE then mixes up tiles of the mask and "
+                    f"the {name} that have one size: use another tile along M"
+                ),
+                follows=("positive-size",),
+            )
 
 
 def _rules(op: Kernel, shares: list[z3.ArithRef]) -> Iterator[Rule]:
