@@ -73,14 +73,13 @@ def test_without_calibration_only_what_is_invalid_changes(model):
     assert all("--run" in each.reason for each in tuning.dispatches if each.action == "kept")
 
 
-def test_a_dump_needs_no_compiler(monkeypatch):
+def test_a_dump_needs_no_compiler(model, monkeypatch):
+    dump = dump_of(model, compiler_flags(tilesat.load_target("sm_80@cuda")))
     monkeypatch.setattr("tilesat.tuning.steps.has_compiler", lambda: False)
     monkeypatch.setattr("subprocess.Popen", None)
-    tuning = tilesat.tune(ROOT / "examples/model_dump.mlir", target="h100@vulkan")
+    tuning = tilesat.tune(tilesat.loads(dump))
     assert not tuning.confirmed
-    assert tilesat.verify(
-        tilesat.loads(tuning.spec), models=[ROOT / "examples/model_dump.mlir"], target="h100@vulkan"
-    )
+    assert tilesat.verify(tilesat.loads(tuning.spec), models=[tilesat.loads(dump)])
 
 
 def test_what_a_start_spec_configures_stays(model):
