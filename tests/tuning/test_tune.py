@@ -5,7 +5,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from command import ROOT, records, tilesat_command
+from command import records, tilesat_command
 from programs import Function
 
 import tilesat

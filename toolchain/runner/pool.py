@@ -138,8 +138,15 @@ class Runner:
 
     def time_finalists(self, compiles: Iterable[Record]) -> None:
         """For each dispatch, time its fastest kernels and IREE's own again, in turn."""
-        runs, by_dispatch = self.journal.read(), defaultdict(list)
-        for record in compiles if self._timed else ():
+        records = list(compiles) if self._timed else []
+        # A round can put a kernel in front that has been timed only once.
+        while self._final_round(records):
+            pass
+
+    def _final_round(self, compiles: Sequence[Record]) -> bool:
+        """Whether any kernel was timed again."""
+        runs, by_dispatch, timed = self.journal.read(), defaultdict(list), False
+        for record in compiles:
             if "microseconds" in runs.get(record["key"], ()):
                 by_dispatch[record["reference"]].append(record)
         finals = []
@@ -156,6 +163,8 @@ class Runner:
             for result in threads.map(lambda _: self._run_next(), finals):
                 for key, microseconds in zip(finalists[result["key"]], result.get("times", ()), strict=False):
                     self.journal.append(runs[key] | {"microseconds": microseconds, "final": True})
+                    timed |= not runs[key].get("final")
+        return timed
 
     def _run_next(self) -> Record:
         with self._lock:
