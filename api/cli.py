@@ -53,7 +53,7 @@ def main() -> None:
       3  unsupported or unknown
       0  otherwise
     """
-    atexit.register(gc.freeze)  # collecting every module on the way out is a sixth of a short run
+    atexit.register(gc.freeze)  # collecting every module on the way out is a tenth of a short run
     # The estimate's matrices are small. On a busy machine, BLAS's threads make ranking three times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -92,7 +92,7 @@ class _NotPlainError(Exception):
 class _Reader:
     """Reads plain integer arithmetic.
 
-    With z3's parser in its place, the `iree` part of benchmarks/listing takes four times as long.
+    With z3's parser in its place, a listing takes half as long again: see `benchmarks/listing shortcuts`.
     """
 
     def __init__(self) -> None:

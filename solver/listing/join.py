@@ -18,7 +18,6 @@ from ..terms.intervals import Intervals
 from ..terms.scalar import evaluate
 from ..terms.term import Node, Term, and_, nodes_of
 from ..terms.vector import Column, Evaluation, array_of, dtype_for
-from .memory import keep_freed_memory
 from .plan import Step
 
 SLICE = 2**17  # candidates at a time: the temporaries then stay in the processor's cache
@@ -61,7 +60,6 @@ class Join:
         self.rests_on_zero = False  # whether it has mattered to a row what x / 0 is
         self._met_zero = False
         self._answers: dict[tuple[object, ...], bool] = {}
-        keep_freed_memory()
 
     @cached_property
     def _used_once(self) -> frozenset[Node]:

@@ -1,8 +1,7 @@
-"""Memory: refuses an array that this machine cannot hold, and spares the join its page faults."""
+"""Refuses an array that this machine cannot hold."""
 
 import os
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from ..errors import TilesatError
@@ -15,15 +14,6 @@ def _available_bytes() -> int:
     with suppress(ValueError, OSError):  # a container's limit
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return min(limits, default=2**34)
-
-
-@cache
-def keep_freed_memory() -> None:
-    """glibc gives the join's temporaries back and faults them in again, which can double its time.
-
-    Once a larger block has been freed, it keeps them: see M_MMAP_THRESHOLD in mallopt(3).
-    """
-    bytes(2**24)
 
 
 def require_memory(rows: int, columns: int, itemsize: int = 8) -> None:
