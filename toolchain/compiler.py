@@ -36,6 +36,8 @@ _FLAGS = (
     *(f"--mlir-print-ir-before={name}" for name in (_ALLOCATED, _EXPORTED, _DISPATCHED)),
 )
 
+_SPEC_FLAGS = ("--iree-codegen-transform-dialect-library", "--iree-codegen-tuning-spec-path")
+
 DUMP_PHASE = "executable-configurations"
 # The reference may run on another machine than this one, so it asks only for what processors have had for
 # years.
@@ -108,10 +110,14 @@ def dump_of(text: str | Path, flags: Sequence[str], timeout: float = 3600, phase
         given = text.absolute() if isinstance(text, Path) else source
         # Weights make a dump large, and no kernel holds those that this leaves out.
         quiet = ["--mlir-elide-resource-strings-if-larger=4096", "--mlir-print-op-on-diagnostic=false"]
+        # IREE holds a lock while it verifies a spec. Now and then that thread takes up another dispatch
+        # meanwhile, and waits for its own lock for ever.
+        serial = ["--mlir-disable-threading"] if any(flag.startswith(_SPEC_FLAGS) for flag in flags) else []
         command = [
             str(find_compiler()[0]),
             str(given),
             *flags,
+            *serial,
             *quiet,
             f"--compile-to={phase}",
             "-o",

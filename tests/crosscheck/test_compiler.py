@@ -66,6 +66,24 @@ def test_a_compile_that_uses_up_its_time_is_to_blame(compile_with, monkeypatch):
     assert (record["outcome"], record["timeout"]) == ("compile timeout", 60)
 
 
+@pytest.mark.parametrize(
+    ("flag", "one_thread"),
+    [
+        ("--iree-codegen-transform-dialect-library=spec.mlir", True),
+        ("--iree-codegen-tuning-spec-path=spec.mlir", True),
+        ("--iree-opt-level=O3", False),
+    ],
+)
+def test_a_spec_is_loaded_on_one_thread_where_the_compiler_cannot_deadlock(
+    tmp_path, monkeypatch, flag, one_thread
+):
+    binary = tmp_path / "iree-compile"
+    binary.write_text('#!/bin/sh\nfor output; do :; done\necho "$@" > "$output"\n')
+    binary.chmod(0o755)
+    monkeypatch.setattr(compiler, "find_compiler", lambda: (binary, "1"))
+    assert ("--mlir-disable-threading" in compiler.dump_of("", [flag]).split()) == one_thread
+
+
 def test_a_worker_with_another_release_gives_no_result(compile_with):
     with pytest.raises(TilesatError, match="a worker has IREE 1, where this machine has 2"):
         compile_with("exit 0", version="2")
