@@ -4,7 +4,7 @@ import z3
 
 from ....solver.problem import Kind, Rule
 from ...kernels.kernel import Kernel, Operand
-from ...parts import Part, power_of_two, product, tile
+from ...parts import Part, greatest, power_of_two, product, tile
 from .vectors import Steps, per_copy
 from .workgroups import PUBLISHED, axes, workgroup_size
 
@@ -57,5 +57,6 @@ def all_threads_copy(op: Kernel, operand: Operand) -> z3.BoolRef:
         covered.append(covered[-1] * extent)
     even = covered.pop() % invocations == 0
     for count in reversed(covered):
-        even = z3.Or(count % invocations == 0, z3.And(invocations % count == 0, even))
+        # A row can be shorter than a copy, and a zero divisor would take a check off its fast path.
+        even = z3.Or(count % invocations == 0, z3.And(invocations % greatest(count, 1) == 0, even))
     return even
