@@ -211,7 +211,7 @@ def _with_repair(
         for core in causes(model, {}, request.timeout).cores:
             if not any(core.rules == told.rules for told in result.cores):
                 facts = ", ".join(f"{name} = {value}" for name, value in core.values.items())
-                why = "; and ".join(dict.fromkeys(each.message for each in core.violations))
+                why = "; and ".join(dict.fromkeys(each.message.rstrip(".") for each in core.violations))
                 note = (
                     f"every config of {model.variant} breaks {' or '.join(core.rules)}"
                     + f" with {facts}" * bool(facts)

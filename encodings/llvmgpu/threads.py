@@ -38,6 +38,7 @@ from .launch import launch_rules
 from .masks import packed_step_rules
 from .matrix.copy_layout import VECTOR_BITS, widest_vector
 from .memory import memory, row_padding
+from .narrow import narrow_rules
 from .producers import producer_rules
 from .reader import Reader, common_rules, per_loop, pipeline_options, promoted_by_threads
 
@@ -128,6 +129,8 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
         ],
         facts=[WRITTEN_THREADS],
     )
+    if any(target.api == "hip" for target in targets):
+        shared += Part(narrow_rules(op, shares, promotable.values()))
     parts = [
         shared + launch_rules(op, target, tiles, threads) + memory(target, buffers) for target in targets
     ]

@@ -6,7 +6,7 @@ from programs import Dynamic, Function
 
 import tilesat
 from tilesat.targets.flags import compiler_flags
-from tilesat.toolchain.compiler import dump_of
+from tilesat.toolchain.compiler import compile_module, dump_of, find_compiler
 
 pytest.importorskip("iree.compiler")
 
@@ -140,3 +140,34 @@ def test_a_step_ends_where_its_producers_row_does(vector, valid):
     dump = dumped(draw("reduction", 1001), "sm_80@cuda")
     knobs = {"tile_r": 512, "subgroups_r": 2, "lanes_r": 32, "thread_tile_r": vector}
     assert bool(tilesat.enumerate_space(dump, knobs=knobs)) == valid
+
+
+@pytest.mark.parametrize(
+    ("step", "columns", "promoted", "outcome"),
+    [(6, 2, 0, "compiler crash"), (4, 6, 1, "compiler crash"), (6, 2, 1, "compiles"), (8, 6, 0, "compiles")],
+)
+def test_rocm_cannot_widen_a_promoted_row_of_five_to_seven_halves(step, columns, promoted, outcome):
+    f = Function()
+    text = f.text("main", f.einsum("mk,kn->mn", f.input("f16", 64, 96), f.input("f16", 96, 192)))
+    config = (
+        "#iree_codegen.compilation_info<lowering_config = #iree_gpu.lowering_config<{"
+        f"promote_operands = [{promoted}], reduction = [0, 0, {step}], thread = [1, {columns}, 0], "
+        f"workgroup = [8, {8 * columns}, 0]}}>, translation_info = #iree_codegen.translation_info<"
+        "pipeline = #iree_gpu.pipeline<TileAndFuse> workgroup_size = [64, 1, 1] subgroup_size = 64>>"
+    )
+    text = text.replace("linalg.generic {", f"linalg.generic {{compilation_info = {config}, ", 1)
+    flags = compiler_flags(tilesat.load_target("gfx942@hip"))
+    assert compile_module(text, flags, 300, find_compiler()[1])[0]["outcome"] == outcome
+    assert bool(tilesat.verify(tilesat.loads(text), target="gfx942@hip")) == (outcome == "compiles")
+
+
+@pytest.mark.parametrize(("target", "most"), [("gfx942@hip", 192), ("sm_80@cuda", 512)])
+def test_rocm_bounds_the_results_that_go_through_a_math_function(target, most):
+    f = Function()
+    sums = f.einsum("mk,kn->mn", f.input("f16", 1024, 256), f.input("f16", 256, 1536))
+    space = tilesat.enumerate_space(
+        dumped(f.text("main", f.gelu(sums)), target),
+        pipeline="VectorDistribute",
+        knobs={"tile_k": 16, "subgroups_m": 1},
+    )
+    assert max(c["tile_m"] * c["tile_n"] // c["workgroup_x"] for c in (each.knobs for each in space)) == most

@@ -1,10 +1,11 @@
 """Both pipelines unroll a thread's work in full, so its size decides how long a compile takes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import z3
 
 from ....solver.problem import Kind, Rule
+from ....targets.target import Target
 from ...kernels.kernel import Operand
 from ...parts import product
 from ..knobs import PROMOTE, THREADS
@@ -14,6 +15,7 @@ from .intrinsics import property_of_chosen
 from .tiling import Tiling, ragged
 
 MOST_ACCUMULATORS = 512
+MOST_THROUGH_MATH = 192  # under ROCm; with 256 results that go through erf, a compile can take minutes
 MOST_INTRINSICS = 512
 MOST_ELEMENTS = 1536
 # What an element of a copy costs the compiler, against one in a whole vector.
@@ -53,6 +55,18 @@ def rules(tiling: Tiling, *, pads: bool, direct: bool = False) -> Iterator[Rule]
         "each thread copies {each:,} elements in one step, "
         f"counting padded ones {PADDED_COST} times and those outside whole vectors {SCALAR_COST} times",
     )
+
+
+def epilogue_rules(tiling: Tiling, targets: Sequence[Target]) -> Iterator[Rule]:
+    """A function such as erf is expanded into dozens of instructions for each element."""
+    body = tiling.op.epilogue.body if tiling.op.epilogue else ()
+    if any(target.api == "hip" for target in targets) and any(name.startswith("math.") for name in body):
+        yield _at_most(
+            MOST_THROUGH_MATH,
+            product(tiling.shares),
+            property_of_chosen("subgroup_size"),
+            "each thread applies a math function to {each:,} elements of the result",
+        )
 
 
 def _copied(tiling: Tiling, side: str, operand: Operand, pads: bool, direct: bool) -> z3.ArithRef:

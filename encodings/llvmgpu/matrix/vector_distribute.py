@@ -61,6 +61,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
     shares = tuple(axis.extent / count.variable for axis, count in zip(parallel, counts, strict=True))
     tiling = Tiling(op, axes, tuple(count.variable for count in counts), shares)
     shared = spelling_rules(op, NAME) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling)])
+    shared += Part(unrolling.epilogue_rules(tiling, targets))
     # A promoted result goes through shared memory on the way in, if there is one to read. On the way out,
     # after a reduction loop, it goes through the loop's own buffer, which is seldom in shared memory.
     copies = int(op.accumulates) + z3.If(z3.Or(tiling.steps == 1, op.accumulates and bool(op.epilogue)), 1, 0)
