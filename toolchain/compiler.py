@@ -20,6 +20,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TypeAlias
 
+from ..formats.mlir.specs.writing import SPEC_FLAG
 from ..solver.errors import TilesatError
 from .runner.folder import Record
 
@@ -36,7 +37,7 @@ _FLAGS = (
     *(f"--mlir-print-ir-before={name}" for name in (_ALLOCATED, _EXPORTED, _DISPATCHED)),
 )
 
-_SPEC_FLAGS = ("--iree-codegen-transform-dialect-library", "--iree-codegen-tuning-spec-path")
+_SPEC_FLAGS = (SPEC_FLAG, "--iree-codegen-tuning-spec-path")
 
 DUMP_PHASE = "executable-configurations"
 # The reference may run on another machine than this one, so it asks only for what processors have had for

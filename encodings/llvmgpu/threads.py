@@ -49,6 +49,7 @@ KEYS = ("workgroup", "thread", "reduction", "promote_operands", "promotion_types
 WRITTEN_THREADS = Fact("written_threads")
 LARGEST_STEP, MOST_TILES, MOST_HELD = 128, 4096, 256
 MOST_UNROLLED, MOST_MASKED, MOST_GATHERED = 4096, 1024, 256
+MOST_NARROW = 1024  # under ROCm; with 2,048 products of halves, a compile can take over a minute
 
 
 def encode(op: Kernel, targets: tuple[Target, ...]) -> Encoding:
@@ -122,14 +123,15 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
     ]
     # The gather of an implicit GEMM keeps a dynamic size even where its tile is 1.
     fusable = z3.And(even, not (implicit and op.is_dynamic))
+    rocm = any(target.api == "hip" for target in targets)
     shared = common_rules(NAME, needs_subgroup_size=False) + Part(
         [
-            *_tile_rules(op, count, shares, even, implicit),
+            *_tile_rules(op, count, shares, even, implicit, rocm),
             *_promotion_rules(op, fusable, shares, count, threads),
         ],
         facts=[WRITTEN_THREADS],
     )
-    if any(target.api == "hip" for target in targets):
+    if rocm:
         shared += Part(narrow_rules(op, shares, promotable.values()))
     parts = [
         shared + launch_rules(op, target, tiles, threads) + memory(target, buffers) for target in targets
@@ -157,7 +159,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...], implicit: bool) -> tuple[P
 
 
 def _tile_rules(
-    op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef], even: z3.BoolRef, implicit: bool
+    op: Kernel, count: z3.ArithRef, shares: list[z3.ArithRef], even: z3.BoolRef, implicit: bool, rocm: bool
 ) -> Iterator[Rule]:
     for at, loop in enumerate(op.loops):
         yield from tile_range(op, at) if loop.parallel else tile_range(op, at, LARGEST_STEP)
@@ -178,12 +180,15 @@ def _tile_rules(
     yield from _partial_share_rules(op, shares)
     held = product(share for share, loop in zip(shares, op.loops, strict=True) if loop.parallel)
     read = z3.Sum([z3.IntVal(0), *(product(shares[at] for at in each.loops) for each in op.operands)])
+    narrow = rocm and bool(op.contractions) and any(bits(each.element) < 32 for each in op.operands)
     for most, amount, what in (
         *[(MOST_GATHERED, read, "each thread gathers {each:,} elements in one step")] * implicit,
         (MOST_TILES, count, "a workgroup has {each:,} thread tiles"),
         (MOST_HELD, held, "each thread holds {each:,} elements of the result"),
         (MOST_UNROLLED, product(shares), "each thread runs {each:,} iterations in one step"),
         (MOST_MASKED, z3.If(even, 0, product(shares)), "each thread masks {each:,} iterations in one step"),
+        *[(MOST_NARROW, product(shares), "under ROCm, each thread has {each:,} narrow products in one step")]
+        * narrow,
     ):
         yield Rule(
             id="unrolled-size",

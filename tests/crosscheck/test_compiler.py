@@ -29,12 +29,20 @@ def test_shared_memory_and_errors_are_those_on_record(name):
 
 
 @pytest.fixture
-def compile_with(tmp_path, monkeypatch):
-    def run(script, timeout=600, version="1"):
+def stand_in(tmp_path, monkeypatch):
+    def install(script):
         binary = tmp_path / "iree-compile"
         binary.write_text(f"#!/bin/sh\n{script}\n")
         binary.chmod(0o755)
         monkeypatch.setattr(compiler, "find_compiler", lambda: (binary, "1"))
+
+    return install
+
+
+@pytest.fixture
+def compile_with(stand_in):
+    def run(script, timeout=600, version="1"):
+        stand_in(script)
         return compiler.compile_module("", [], timeout, version)[0]
 
     return run
@@ -74,13 +82,8 @@ def test_a_compile_that_uses_up_its_time_is_to_blame(compile_with, monkeypatch):
         ("--iree-opt-level=O3", False),
     ],
 )
-def test_a_spec_is_loaded_on_one_thread_where_the_compiler_cannot_deadlock(
-    tmp_path, monkeypatch, flag, one_thread
-):
-    binary = tmp_path / "iree-compile"
-    binary.write_text('#!/bin/sh\nfor output; do :; done\necho "$@" > "$output"\n')
-    binary.chmod(0o755)
-    monkeypatch.setattr(compiler, "find_compiler", lambda: (binary, "1"))
+def test_a_spec_is_loaded_on_one_thread_where_the_compiler_cannot_deadlock(stand_in, flag, one_thread):
+    stand_in('for output; do :; done; echo "$@" > "$output"')
     assert ("--mlir-disable-threading" in compiler.dump_of("", [flag]).split()) == one_thread
 
 

@@ -171,3 +171,15 @@ def test_rocm_bounds_the_results_that_go_through_a_math_function(target, most):
         knobs={"tile_k": 16, "subgroups_m": 1},
     )
     assert max(c["tile_m"] * c["tile_n"] // c["workgroup_x"] for c in (each.knobs for each in space)) == most
+
+
+@pytest.mark.parametrize(
+    ("target", "element", "most"),
+    [("gfx942@hip", "f16", 1024), ("gfx942@hip", "f32", 4096), ("sm_80@cuda", "f16", 4096)],
+)
+def test_rocm_bounds_the_narrow_products_of_a_thread(target, element, most):
+    f = Function()
+    sums = f.einsum("mk,kn->mn", f.input(element, 256, 256), f.input(element, 256, 256))
+    knobs = {"tile_m": 64, "tile_n": 64, "thread_tile_m": 8, "thread_tile_n": 8}
+    space = tilesat.enumerate_space(dumped(f.text("main", sums), target), knobs=knobs)
+    assert max(8 * 8 * each.knobs["tile_k"] for each in space) == most

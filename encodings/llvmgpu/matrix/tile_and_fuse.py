@@ -81,8 +81,7 @@ def _problem(
     shared += Part(
         [*_tile_rules(tiling), *rules(tiling), *result.rules(tiling)], facts=[result.IDLE_SUBGROUPS]
     )
-    shared += Part(unrolling.rules(tiling, pads=True, direct=direct))
-    shared += Part(unrolling.epilogue_rules(tiling, targets))
+    shared += Part(unrolling.rules(tiling, targets, pads=True, direct=direct))
     if op.is_dynamic and padding_key == "padding_conv":
         shared += Part([padding.dynamic_convolution(tiling)])
     buffers = operand_buffers(tiling)

@@ -15,7 +15,7 @@ from .intrinsics import property_of_chosen
 from .tiling import Tiling, ragged
 
 MOST_ACCUMULATORS = 512
-MOST_THROUGH_MATH = 192  # under ROCm; with 256 results that go through erf, a compile can take minutes
+MOST_THROUGH_MATH = 192  # under ROCm; with 256 results that go through erf, a compile can take over a minute
 MOST_INTRINSICS = 512
 MOST_ELEMENTS = 1536
 # What an element of a copy costs the compiler, against one in a whole vector.
@@ -24,7 +24,7 @@ SCALAR_COST = 3
 CONVOLUTION_COST = 4
 
 
-def rules(tiling: Tiling, *, pads: bool, direct: bool = False) -> Iterator[Rule]:
+def rules(tiling: Tiling, targets: Sequence[Target], *, pads: bool, direct: bool = False) -> Iterator[Rule]:
     op, lanes = tiling.op, property_of_chosen("subgroup_size")
     held = product(tiling.shares)
     depth = product(axis.extent for axis in tiling.reductions)
@@ -55,16 +55,13 @@ def rules(tiling: Tiling, *, pads: bool, direct: bool = False) -> Iterator[Rule]
         "each thread copies {each:,} elements in one step, "
         f"counting padded ones {PADDED_COST} times and those outside whole vectors {SCALAR_COST} times",
     )
-
-
-def epilogue_rules(tiling: Tiling, targets: Sequence[Target]) -> Iterator[Rule]:
-    """A function such as erf is expanded into dozens of instructions for each element."""
-    body = tiling.op.epilogue.body if tiling.op.epilogue else ()
+    # A function such as erf is expanded into dozens of instructions for each element.
+    body = op.epilogue.body if op.epilogue else ()
     if any(target.api == "hip" for target in targets) and any(name.startswith("math.") for name in body):
         yield _at_most(
             MOST_THROUGH_MATH,
-            product(tiling.shares),
-            property_of_chosen("subgroup_size"),
+            held,
+            lanes,
             "each thread applies a math function to {each:,} elements of the result",
         )
 

@@ -60,8 +60,7 @@ def _problem(op: Kernel, targets: tuple[Target, ...]) -> tuple[Problem, Schedule
     counts = list(map(_subgroups, parallel))
     shares = tuple(axis.extent / count.variable for axis, count in zip(parallel, counts, strict=True))
     tiling = Tiling(op, axes, tuple(count.variable for count in counts), shares)
-    shared = spelling_rules(op, NAME) + _basis_rules(op) + Part([*_rules(tiling), *rules(tiling)])
-    shared += Part(unrolling.epilogue_rules(tiling, targets))
+    shared = spelling_rules(op, NAME) + _basis_rules(op) + Part([*_rules(tiling, targets), *rules(tiling)])
     # A promoted result goes through shared memory on the way in, if there is one to read. On the way out,
     # after a reduction loop, it goes through the loop's own buffer, which is seldom in shared memory.
     copies = int(op.accumulates) + z3.If(z3.Or(tiling.steps == 1, op.accumulates and bool(op.epilogue)), 1, 0)
@@ -77,7 +76,7 @@ def _subgroups(axis: Axis) -> Knob:
     return Knob(f"subgroups_{axis.name}", default=1)
 
 
-def _rules(tiling: Tiling) -> Iterator[Rule]:
+def _rules(tiling: Tiling, targets: tuple[Target, ...]) -> Iterator[Rule]:
     op = tiling.op
     yield pipeline_takes(NAME, lambda intrinsic: intrinsic.family != "VDMFMA", instead="TileAndFuse")
     for axis in tiling.axes:
@@ -99,7 +98,7 @@ def _rules(tiling: Tiling) -> Iterator[Rule]:
                     "TileAndFuse"
                 ),
             )
-    yield from unrolling.rules(tiling, pads=False)
+    yield from unrolling.rules(tiling, targets, pads=False)
     yield _result_barrier(tiling)
     for name, operand in (("lhs", op.lhs), ("rhs", op.rhs), ("result", op.out)):
         yield copy_layout(op, [axis.extent for axis in tiling.axes], name, operand, PROMOTE[name].variable)
