@@ -150,7 +150,8 @@ def loads(text: str, *, source: str = "<text>", iree_constraints: bool = False) 
     from .readable import require_readable_configs, require_readable_spec
 
     document = read_mlir(text, source)
-    subjects, unchecked = [_subject(entry, marked=bool(mark)) for entry in document.entries], None
+    old = next((each for each in document.entries if each.matcher and _is_unreadable(each)), None)
+    subjects, unchecked = [_subject(entry, marked=bool(mark), old=old) for entry in document.entries], None
     if not document.is_spec:
         require_readable_configs(document)
     elif not any(subject.faults for subject in subjects):  # which `explain --fix` must be able to mend
@@ -160,8 +161,12 @@ def loads(text: str, *, source: str = "<text>", iree_constraints: bool = False) 
     return Input(source, tuple(subjects), document, mark, unchecked)
 
 
-def _subject(entry: Entry, *, marked: bool) -> Subject:
-    """`marked` says that the file starts with a byte-order mark."""
+def _is_unreadable(entry: Entry) -> bool:
+    return bool(entry.respelled or (entry.config and names_removed_pipeline(entry.config)))
+
+
+def _subject(entry: Entry, *, marked: bool, old: Entry | None) -> Subject:
+    """`marked` says that the file starts with a byte-order mark. `old` is a matcher that IREE cannot read."""
     return Subject(
         name=entry.name,
         op=entry.op,
@@ -169,18 +174,24 @@ def _subject(entry: Entry, *, marked: bool) -> Subject:
         target=entry.target,
         unsupported=entry.unsupported or entry.unread_config,
         entry=entry,
-        warnings=tuple(_warnings(entry, marked)),
+        warnings=tuple(_warnings(entry, marked, old)),
         faults=tuple(_faults(entry)),
     )
 
 
-def _warnings(entry: Entry, marked: bool) -> Iterator[Violation]:
+def _warnings(entry: Entry, marked: bool, old: Entry | None) -> Iterator[Violation]:
     if entry.respelled:
         yield broken(
             OLDER_SPELLING,
             f"{IREE} cannot read this spelling, which is that of an older release; it skips such a tuning "
             "spec and still exits 0. The verdict is for today's spelling, "
             "which `tilesat explain --fix` writes",
+        )
+    elif old and not _is_unreadable(entry):
+        yield broken(
+            OLDER_SPELLING,
+            f"@{old.name} is written for an older release, so {IREE} skips the whole spec and still exits 0: "
+            "`tilesat explain --fix` brings it up to date",
         )
     if marked and entry.matcher:
         yield broken(
