@@ -17,6 +17,10 @@ import attrs
 
 from .device import Device, Speeds
 
+# These two are the same on every compute capability.
+CUDA_LOCAL_MEMORY_BYTES = 512 * 2**10  # for one thread
+CUDA_CONSTANT_MEMORY_BYTES = 64 * 2**10
+
 _HERE = Path(__file__).parent
 # The parts of a driver's name for a GPU that do not tell one product from another.
 _BRANDING = r"(?i)\(.*?\)|\b(NVIDIA|GeForce|Tesla|AMD|Radeon|Instinct|Graphics)\b|™"

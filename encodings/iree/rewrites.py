@@ -295,6 +295,7 @@ def as_implicit_matmul(convolution: Kernel) -> Kernel:
         family="matmul",
         loops=(*loops, *(Loop("k", convolution.count(group)) for group in groups)),
         operands=operands[::-1] if swapped else operands,
+        constants=tuple(map(regrouped, convolution.constants)),
         producers=tuple(each.mapped(regrouped).in_order(()) for each in convolution.producers),
     )
 

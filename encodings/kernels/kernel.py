@@ -187,6 +187,7 @@ class Kernel:
     companions: tuple[Literal["reduction", "elementwise", "producer"], ...] = ()
     unfused: tuple[UnfusedOp, ...] = ()
     shifts: tuple[Shift, ...] = ()
+    constants: tuple[Operand, ...] = ()  # those of its operands that are constants inside its dispatch
     # Each op of a dump's dispatch but the fills, in their order, if there is more to it than the main op
     # and one op after that. A rewrite leaves this empty.
     members: tuple[Member, ...] = ()
@@ -339,6 +340,7 @@ class Kernel:
             operands=tuple(map(change, self.operands)),
             results=tuple(map(change, self.results)),
             shifts=tuple(attrs.evolve(each, tensor=change(each.tensor)) for each in self.shifts),
+            constants=tuple(map(change, self.constants)),
             members=(),
         )
 

@@ -92,6 +92,9 @@ def _tile_rules(op: Kernel) -> Part:
 def _intermediates(op: Kernel) -> list[Buffer]:
     """The tensors that one op of the dispatch passes to another. Each is kept whole in shared memory."""
     passed = [each.result for each in (*op.producers, *op.reductions)] + ([op.out] if op.epilogue else [])
+    if op.members:  # these also list an op that feeds another producer
+        read = sorted({at for each in op.members for at in each.sources})
+        passed = [result for at in read for result in op.members[at].results]
     return [
         Buffer(
             f"tensor {number}",

@@ -1,4 +1,4 @@
-"""Where IREE multiplies the wrong elements together: in a matmul without an intrinsic, or an implicit GEMM.
+"""Where IREE multiplies the wrong elements together: in a contraction without an intrinsic.
 
 Each fault lies in a step that flattens several loops into one, and takes them in two different orders.
 """
@@ -15,7 +15,6 @@ from ...kernels.layouts import layout_name
 from ...parts import loop_knob, parallel_loops, product, reduction_loops, size, tile
 from ...rule_types import Evidence, RuleType
 from ..release import IREE
-from ..rewrites import summed_groups
 
 CHAINED_PRODUCTS = f"{IREE}: ContractToChainFMA in LLVMGPUVectorLowering.cpp; wrong results on CUDA"
 CHANNELS_FIRST_LAYOUTS = ("conv_1d_ncw_fcw", "conv_2d_nchw_fchw")
@@ -56,38 +55,6 @@ CHANNELS_FIRST = RuleType(
     evidence=Evidence.SOURCE,
     follows=("positive-size",),
 )
-GATHER_ORDER = RuleType(
-    id="product-order/implicit-gemm",
-    kind=Kind.COMPILER,
-    reason=(
-        "An implicit GEMM gathers the image with its loops over channels first, and reads the filter as "
-        "if that were the filter's order too. For any other filter, the wrong elements meet, in IREE's "
-        "own config as well."
-    ),
-    source=(
-        f"{IREE}: ConvertConvToIm2ColOp.cpp, computeIm2colOutputPermutation in LinalgExt's Utils.cpp; "
-        "wrong results on CUDA"
-    ),
-    evidence=Evidence.SOURCE,
-)
-
-
-def gathers_in_filter_order(convolution: Kernel) -> bool:
-    """Whether the implicit GEMM of this convolution pairs each element of the filter with the right one."""
-    channels = set(convolution.positions("ic"))
-    groups = sorted(summed_groups(convolution), key=lambda group: not channels.issuperset(group))
-    in_filter = [at for at in convolution.rhs.loops if not convolution.loops[at].parallel]
-    return [at for group in groups for at in group] == in_filter
-
-
-def wrong_gather() -> Rule:
-    """The rule that no config keeps, for a convolution that is not gathered in its filter's order."""
-    return GATHER_ORDER(
-        z3.BoolVal(False),
-        f"{IREE} gives wrong numbers for an implicit GEMM whose filter has this layout: set "
-        "use_igemm_convolution = false and tile the convolution's own loops, or give the filter its input "
-        "channels and its window in the image's order",
-    )
 
 
 def summed_order_rules(
@@ -115,13 +82,23 @@ def thread_order_rules(op: Kernel, shares: Sequence[z3.ArithRef]) -> Iterator[Ru
     yield from summed_order_rules(op, shares, product(shares[at] for at in parallel) > 1, "tile")
     # Sums that start from a constant and take one step are transposed only as they are stored.
     carried = z3.Or(op.accumulates, *(tile(op, at) < size(op, at) for at in reduction_loops(op)))
+    yield from result_order_rules(op, shares, carried, "make thread_tile_{} or thread_tile_{} 1")
+
+
+def result_order_rules(
+    op: Kernel, shares: Sequence[z3.ArithRef], flattened: z3.BoolRef, advice: str
+) -> Iterator[Rule]:
+    """`shares` has the elements of each loop that a thread holds. `advice` takes the names of two loops."""
+    if not _multiplies_floats(op):
+        return
+    parallel = parallel_loops(op)
     for first, second in _opposed(parallel, parallel, op.out.loops):
         names = op.names[first], op.names[second]
         yield RESULT_ORDER(
-            z3.Not(z3.And(carried, shares[first] > 1, shares[second] > 1)),
+            z3.Not(z3.And(flattened, shares[first] > 1, shares[second] > 1)),
             f"the result has {names[0].upper()} and {names[1].upper()} in the opposite order to the op's "
             "loops, so IREE gives wrong numbers where a thread takes several of both: "
-            f"make thread_tile_{names[0]} or thread_tile_{names[1]} 1",
+            + advice.format(*names),
         )
 
 

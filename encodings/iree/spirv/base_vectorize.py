@@ -54,6 +54,17 @@ ODD_SUMS = RuleType(
     evidence=Evidence.SOURCE,
     follows=("positive-size",),
 )
+UNEVEN_SUMS = RuleType(
+    id="regular-tile/uneven-sums",
+    kind=Kind.SCOPE,
+    reason=(
+        "Where a thread's sums are spread over their rows again, IREE at times flattens them into one "
+        "vector, which SPIR-V lacks unless 4 divides it. When it does so is not modelled."
+    ),
+    source=f"{IREE}; the pass does not depend on the target",
+    evidence=Evidence.CHOSEN,
+    follows=("positive-size", "odd-sums"),
+)
 PACKED_ROW = RuleType(
     id="regular-tile/packed-row",
     kind=Kind.SCOPE,
@@ -211,12 +222,14 @@ def _unrolling_rules(op: Kernel, steps: Steps, unrolled: z3.BoolRef) -> Part:
             op, steps, accumulators, unrolling.TRANSPOSED_STEP, unrolled=unrolled
         )
     part += unrolling.step_rule(op, steps, accumulators, unrolled=unrolled)
-    rows = (vectors.row_loop(each) for each in op.operands if vectors.has_rows(each))
-    if op.contractions or all(op.loops[at].parallel for at in rows):
+    if op.contractions or not reduction_loops(op):
         return part
-    several_rows = z3.And(unrolled, product(steps[at] for at in parallel_loops(op)) > 1)
+    rows = [vectors.row_loop(each) for each in op.operands if vectors.has_rows(each)]
+    # Columns are summed in the vectors that were read, if those have four elements.
+    reshuffled = z3.Or([steps[at] % 4 != 0 if op.loops[at].parallel else z3.BoolVal(True) for at in rows])
+    several_sums = z3.And(unrolled, reshuffled, product(steps[at] for at in parallel_loops(op)) > 1)
     return part + unrolling.step_rule(
-        op, steps, accumulators, unrolling.TRANSPOSED_STEP, unrolled=several_rows
+        op, steps, accumulators, unrolling.TRANSPOSED_STEP, unrolled=several_sums
     )
 
 
@@ -233,6 +246,13 @@ def _row_sum_rules(op: Kernel, steps: Steps, unrolled: z3.BoolRef) -> Iterator[R
             f"each thread reduces {{step:,}} rows, which {IREE} fails to compile: "
             f"along {op.names[at].upper()}, give it a tile of at most 4, or a multiple of 4",
             shows={"step": steps[at]},
+        )
+    if op.companions and len(parallel) > 1:
+        sums = product(steps[at] for at in parallel)
+        yield UNEVEN_SUMS(
+            z3.Implies(unrolled, z3.Or(sums <= 4, sums % 4 == 0)),
+            "each thread reduces {sums:,} rows; tilesat models at most 4, or a multiple of 4",
+            shows={"sums": sums},
         )
 
 

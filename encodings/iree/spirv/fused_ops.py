@@ -28,7 +28,7 @@ from .common.members import (
     runs_along_reduction,
     workgroup_extent,
 )
-from .common.vectors import Steps, has_rows
+from .common.vectors import Steps, has_rows, memory_vector
 from .common.workgroups import workgroup_size
 
 STATIC_SHAPES = RuleType(
@@ -63,6 +63,17 @@ UNROLLED_OPS = RuleType(
     source=f"{IREE}'s compile times on one core",
     evidence=Evidence.FITTED,
     follows=("positive-size", "unrolled-accumulators"),
+)
+HANDED_VECTORS = RuleType(
+    id="unrolled-step/handed-vectors",
+    kind=Kind.SCOPE,
+    reason=(
+        "A fused op hands its result to the next in private memory, with a write for each vector. The time "
+        "that bufferization takes grows almost with the cube of their number."
+    ),
+    source=f"{IREE}'s compile times on one core",
+    evidence=Evidence.FITTED,
+    follows=("positive-size", "unrolled-accumulators", "unrolled-step/fused-ops"),
 )
 
 
@@ -117,6 +128,24 @@ def rules(op: Kernel, steps: Steps) -> Iterator[Rule]:
         f"the fused ops unroll into {{quantity:,}} elements in each thread; past {{bound:,}}, {IREE}'s "
         "compile time climbs towards minutes: use smaller tiles",
     )
+    if writes := [_written_vectors(op, each, steps) for each in handing_members(op)]:
+        yield at_most(
+            HANDED_VECTORS,
+            z3.Sum(writes),
+            f"the fused ops write {{quantity:,}} vectors to each thread's private memory; past {{bound:,}}, "
+            f"{IREE}'s compile time climbs towards minutes: use smaller thread tiles, or BaseDistribute",
+        )
+
+
+def _written_vectors(op: Kernel, member: Member, steps: Steps) -> z3.ArithRef:
+    """The writes in one vectorized step of an op, in vectors along the rows of its result."""
+    extents = _step(op, member, steps)
+    rows = [
+        each
+        for index, each in zip(member.loops, extents, strict=True)
+        if (index,) == member.results[0].indices[-1:]
+    ]
+    return product(extents) / product(memory_vector(row, bits(member.results[0].element)) for row in rows)
 
 
 def division_rules(op: Kernel, steps: Steps) -> Iterator[Rule]:

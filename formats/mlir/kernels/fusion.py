@@ -56,6 +56,7 @@ def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> tuple[K
         epilogue=fusion.epilogue(initializer),
         unfused=tuple(unfused),
         shifts=tuple(dict.fromkeys(fusion.shifts())),
+        constants=tuple(fusion.constants()) if dispatched else (),
         members=tuple(fusion.members()) if dispatched and not plain else (),
         dispatched=dispatched,
         generic=root.name == "linalg.generic" and not dispatched,
@@ -90,6 +91,12 @@ class _Fusion:
             if (op := self._definition(main, value)) in self._before:
                 assert op
                 yield attrs.evolve(self.fused([op, *self._elementwise_before([op])]), results=(operand,))
+
+    def constants(self) -> Iterator[Operand]:
+        for value, operand in zip(self._main.inputs, self._main.operands, strict=False):
+            source = self._definition(self._main, value)
+            if value.type.container and source and source.name == "arith.constant":
+                yield operand
 
     def reductions(self) -> Iterator[Fused]:
         return (self.fused([op]) for op in self._reducing)

@@ -56,6 +56,17 @@ COMBINED_MASK = RuleType(
     evidence=Evidence.SOURCE,
     follows=("positive-size", "tile-holds-intrinsics"),
 )
+COMPUTED_MASK = RuleType(
+    id="masked-step/computed-mask",
+    kind=Kind.COMPILER,
+    reason=(
+        "Where the dispatch computes attention's mask itself, as it does a causal one, IREE cannot share "
+        "out that op in a partial step over the keys, and the compile fails."
+    ),
+    source=f"{IREE} on CUDA and HIP",
+    evidence=Evidence.OBSERVED,
+    follows=("positive-size",),
+)
 DYNAMIC_KEYS = RuleType(
     id="masked-step/dynamic-keys",
     kind=Kind.COMPILER,
@@ -165,6 +176,12 @@ def combined_mask_rules(
             z3.Not(z3.And(partial["k2"], partial[role], staged[name])),
             f"IREE cannot pass the {name} through shared memory while both K2 and {role.upper()} end in a "
             f"partial tile: {advice}",
+        )
+    if any(each.result in op.operands[3:] for each in op.producers):
+        yield COMPUTED_MASK(
+            z3.Not(partial["k2"]),
+            "IREE cannot compute the mask in a partial step along K2: use a step that divides K2, or do "
+            "without intrinsics",
         )
     same_shape = extents[op.positions("k1")[-1]] == extents[op.positions("n")[-1]]
     yield COMBINED_MASK(

@@ -32,6 +32,7 @@ from ..basis import (
     vector_rules,
     write_basis,
 )
+from ..constants import constant_rules
 from ..knobs import BANK_PADDING, THREADS
 from ..launch import launch_rules
 from ..memory import memory
@@ -103,6 +104,7 @@ class OnLanes(Encoder[Config]):
             *_tile_rules(layout),
             *mask_rules(layout),
             *sum_rules(layout, target),
+            *constant_rules(op, target, tiles, None),
             *lane_rules(layout.knobs("lanes"), target, may_idle=_too_short_for_more_lanes(layout)),
             *subgroup_rules(layout.knobs("subgroups")),
             lanes_gather_subgroups(lanes, subgroups),

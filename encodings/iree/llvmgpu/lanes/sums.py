@@ -7,9 +7,10 @@ import z3
 from .....solver.problem import Kind, Rule
 from .....targets.target import Target
 from ....kernels.elements import bits
+from ....parts import reduction_loops
 from ....rule_types import Evidence, RuleType
 from ...release import IREE
-from ..products import summed_order_rules
+from ..products import result_order_rules, summed_order_rules
 from .layout import Layout
 
 SHUFFLE_BITS = 32
@@ -66,3 +67,8 @@ def sum_rules(layout: Layout, target: Target) -> Iterator[Rule]:
         )
     vectors = [layout.count("thread_tile", at) for at in range(len(op.loops))]
     yield from summed_order_rules(op, vectors, z3.BoolVal(True), "thread_tile")
+    # A lane that takes one element of each summed loop at a time only multiplies.
+    contracts = z3.Or([vectors[at] > 1 for at in reduction_loops(op)])
+    # A lane's vector is a dimension of its own, which comes last in both orders.
+    batches = [share / vector for share, vector in zip(layout.shares, vectors, strict=True)]
+    yield from result_order_rules(op, batches, contracts, "use a smaller tile_{} or tile_{}")

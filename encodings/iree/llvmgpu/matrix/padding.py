@@ -4,6 +4,7 @@ That list follows from the tiles, so it is no knob: tilesat writes it wherever a
 """
 
 from collections.abc import Iterator
+from typing import Self
 
 import attrs
 import z3
@@ -23,6 +24,7 @@ from .notation import MatrixReader
 from .tiling import Axis, Tiling, has_partial_tile, intrinsic_side
 
 PADDED = Fact("padding", True)
+SHRINKS_IMAGE = Fact("padding_conv_shrinks_image")
 _SOURCE = "IREE's ConfigUtils.cpp and GPUPadOperands.cpp"
 
 MATCHES_TILES = RuleType(
@@ -96,6 +98,14 @@ class Spelling:
     key: str
     # Of an implicit GEMM, which may have both keys: the role of each loop of its convolution.
     convolution_roles: tuple[str, ...] = ()
+    # And for each loop along which its image has unread rows: the loop, its stride, and those rows.
+    unread_rows: tuple[tuple[int, int, int], ...] = ()
+
+    @classmethod
+    def of_implicit_gemm(cls, convolution: Kernel) -> Self:
+        strides = {at: stride for index in convolution.lhs.indices for at, stride in index}
+        unread = tuple((at, strides[at], rows) for at, rows in convolution.unread_rows)
+        return cls("padding", tuple(loop.role for loop in convolution.loops), unread)
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -121,6 +131,12 @@ def rules(tiling: Tiling, spelling: Spelling) -> Part:
         part += Part([rule])
     if spelling.key == "padding_conv":
         part += Part(_unread_row_rules(tiling))
+    if spelling.unread_rows:
+        part += as_written(
+            UNREAD_ROWS,
+            SHRINKS_IMAGE,
+            f"no window reads the image's last elements, so {IREE} cannot pad it: leave padding_conv out",
+        )
     return part + as_written(
         MATCHES_TILES,
         Fact("bad_padding_length"),
@@ -229,3 +245,6 @@ def read(reader: MatrixReader, spelling: Spelling) -> None:
             raise UnsupportedError(
                 f"padding_conv is modelled as IREE writes it, here {usual}, or with zeros in it"
             )
+        for at, stride, unread in spelling.unread_rows:
+            if listed[at] and -op.loops[at].size % listed[at] * stride < unread:
+                reader.put(SHRINKS_IMAGE.name, 1, "lowering", "padding_conv")

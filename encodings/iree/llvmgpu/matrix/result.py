@@ -14,7 +14,7 @@ from ....rule_types import Evidence, RuleType
 from ...release import IREE
 from ..knobs import CONVERT_ACCUMULATOR, PROMOTE, THREADS
 from .copy_layout import VECTOR_BITS
-from .intrinsics import chosen, is_mma_sync, property_of_chosen
+from .intrinsics import chosen, is_mma_sync, is_sparse, property_of_chosen
 from .tiling import Tiling, buffer, has_partial_tile, intrinsic_side
 
 # Whether a config has more subgroups than work, because IREE has cut one of its tiles down to its loop.
@@ -42,6 +42,19 @@ PADDED_STRIDE = RuleType(
     source=_SCATTER,
     evidence=Evidence.SOURCE,
     follows=("positive-size", "tile-divides-loop"),
+)
+EMPTY_STORE = RuleType(
+    id="padding-range/empty-store",
+    kind=Kind.SCOPE,
+    reason=(
+        "A lane stores a padded result in a nest of loops. Where some lanes have neither a row nor a column "
+        "to store, LLVM's CodeGenPrepare can leave a dead copy of a loop behind, on which the pass for AMD's "
+        "buffers then crashes. It mostly does where the nest is over outer loops, and one tile covers an M "
+        "that leaves a lane two rows. With a VDMFMA, it does so now and then for any padded M."
+    ),
+    source=f"{IREE} on HIP: AMDGPULowerBufferFatPointers.cpp in LLVM",
+    evidence=Evidence.CHOSEN,
+    follows=("positive-size", "tile-divides-loop", "subgroups-divide-tile"),
 )
 CONVERSION_FOR_NVIDIA = RuleType(
     id="accumulator-conversion/mma-sync",
@@ -131,6 +144,24 @@ def result_rules(tiling: Tiling) -> Iterator[Rule]:
     yield _row_store(tiling, written)
     if op.accumulates:
         yield from _accumulator_rules(tiling)
+
+
+def empty_store_rules(tiling: Tiling) -> Iterator[Rule]:
+    """The rule for ROCm, where a lane holds runs of four rows."""
+    shares = dict(zip(tiling.parallel, tiling.shares, strict=True))
+    inner = {intrinsic_side(tiling.op, axis.at): axis for axis in tiling.parallel}
+    rows, columns = inner["m"], inner["n"]
+    if not (outer := [axis for axis in tiling.parallel if axis not in (rows, columns)]):
+        return
+    nested = z3.Or([shares[axis] > axis.in_elements(z3.IntVal(1)) for axis in outer])
+    two_rows_left = z3.And(rows.extent - rows.size >= 4, rows.size % 4 == 2)
+    no_row = z3.If(chosen(is_sparse), z3.Not(rows.whole), two_rows_left)
+    no_column = z3.And(z3.Not(columns.whole), shares[columns] == columns.native)
+    yield EMPTY_STORE(
+        z3.Or(PROMOTE["result"].variable, z3.Not(z3.And(nested, no_row, no_column, shares[rows] <= 16))),
+        f"both {rows.name.upper()} and {columns.name.upper()} are padded, and {IREE} can crash on a subgroup "
+        "that stores several such tiles: promote the result",
+    )
 
 
 def _row_store(tiling: Tiling, written: Operand) -> Rule:

@@ -20,16 +20,19 @@ from ....schedule import Traits
 from ...config import Config, Setting
 from ...release import IREE
 from ...rewrites import as_implicit_matmul
-from ..knobs import CONVERT_ACCUMULATOR, PROMOTE
+from ..constants import constant_rules
+from ..copies import scalar_copies
+from ..gathers import Gather
+from ..knobs import CONVERT_ACCUMULATOR, PROMOTE, THREADS
 from ..memory import memory
-from ..products import gathers_in_filter_order, wrong_gather
 from ..reader import per_loop
 from . import direct_load, notation, padding
 from .device import device_rules
+from .empty_copies import empty_copy_rules
 from .intrinsics import INTRINSICS, chosen
 from .notation import MatrixReader, spelling_rules
 from .prefetch import idle_thread_rules, padded_producer_rules
-from .result import IDLE_SUBGROUPS, result_buffers, result_rules
+from .result import IDLE_SUBGROUPS, empty_store_rules, result_buffers, result_rules
 from .tiling import (
     SUBGROUPS_DIVIDE_TILE,
     SUBGROUPS_ON_PARALLEL_LOOP,
@@ -103,7 +106,7 @@ COMPUTED_OPERAND = RuleType(
 @attrs.frozen(kw_only=True)
 class TileAndFuse(Encoder[Config]):
     implicit: ClassVar[bool] = False  # whether the op is a convolution that IREE turns into a matmul
-    gathers_wrongly: bool
+    gather: Gather | None
     has_direct_loads: bool
     padding_keys: padding.Spelling
 
@@ -115,7 +118,7 @@ class TileAndFuse(Encoder[Config]):
         elif op.is_dynamic:
             raise UnsupportedError("an implicit GEMM takes an intrinsic only with static sizes")
         else:
-            keys = padding.Spelling("padding", tuple(loop.role for loop in op.loops))
+            keys = padding.Spelling.of_implicit_gemm(op)
             op = as_implicit_matmul(op)
         op = as_matmul(op, NAME)
         if all(loop.extent == 1 for loop in op.loops if loop.parallel):
@@ -124,7 +127,7 @@ class TileAndFuse(Encoder[Config]):
         return cls(
             op=op,
             unnamed_subgroup_size=unnamed_subgroup_size(targets),
-            gathers_wrongly=cls.implicit and not gathers_in_filter_order(written),
+            gather=Gather.of(written) if cls.implicit else None,
             has_direct_loads=direct_load.applies(op, targets),
             padding_keys=keys,
         )
@@ -141,10 +144,13 @@ class TileAndFuse(Encoder[Config]):
             *result_rules(tiling),
             *unrolling_rules(tiling, target, pads=True, direct=direct),
             *self._promotion_rules(),
+            *empty_copy_rules(tiling, target),
+            *constant_rules(op, target, tiling.extents, tiling.extents),
+            scalar_copies(op, tiling.extents, THREADS.variable, self.gather),
         ]
         buffers, switches = operand_buffers(tiling), [CONVERT_ACCUMULATOR] if op.accumulates else []
-        if self.gathers_wrongly:
-            own.append(wrong_gather())
+        if self.gather:
+            own += self.gather.rules(op, tiling.extents, THREADS.variable)
         if direct:
             switches += direct_load.KNOBS
             own += direct_load.rules(tiling)
@@ -152,6 +158,7 @@ class TileAndFuse(Encoder[Config]):
         if target.api == "hip":
             through_threads = z3.Not(direct_load.active(tiling)) if direct else z3.BoolVal(True)
             own += [*idle_thread_rules(tiling, through_threads), *padded_producer_rules(tiling)]
+            own += empty_store_rules(tiling)
         buffers += result_buffers(tiling)
         rules = (
             device_rules(tiling, target)

@@ -173,6 +173,10 @@ class Tiling:
         return tuple(axis for axis in self.axes if not axis.parallel)
 
     @cached_property
+    def extents(self) -> list[z3.ArithRef]:
+        return [axis.extent for axis in self.axes]
+
+    @cached_property
     def subgroup_count(self) -> z3.ArithRef:
         return product(self.subgroups)
 
@@ -199,7 +203,7 @@ class Tiling:
             )
         return Schedule(
             op=self.op,
-            tiles=[axis.extent for axis in self.axes],
+            tiles=self.extents,
             shares=[*self.shares, *(axis.extent for axis in self.reductions)],
             threads=THREADS.variable,
             subgroup_size=SUBGROUP_SIZE.variable,

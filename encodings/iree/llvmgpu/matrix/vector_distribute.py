@@ -21,6 +21,7 @@ from ...config import Config
 from ...release import IREE
 from ...tiles import divides_loop
 from ..basis import write_basis
+from ..constants import constant_rules
 from ..knobs import PROMOTE
 from ..launch import MOST_SUBGROUPS
 from ..memory import memory
@@ -130,6 +131,7 @@ class VectorDistribute(Encoder[Config]):
             *unrolling_rules(tiling, target, pads=False),
             *_promotion_rules(tiling),
             *tiling_rules(tiling),
+            *constant_rules(op, target, tiling.extents, tiling.extents),
         ]
         spelling = spelling_rules(op, NAME) + _basis_rules(op)
         traits = Traits(distributes_vectors=True, staged_result=result.count > 0)
@@ -205,7 +207,7 @@ def _promotion_rules(tiling: Tiling) -> Iterator[Rule]:
         f"with {cause}, a promoted result can give wrong numbers: take 2 out of promote_operands",
     )
     for name, operand in (("lhs", op.lhs), ("rhs", op.rhs), ("result", op.out)):
-        yield copy_layout(op, [axis.extent for axis in tiling.axes], name, operand, PROMOTE[name].variable)
+        yield copy_layout(op, tiling.extents, name, operand, PROMOTE[name].variable)
 
 
 def _basis_rules(op: Kernel) -> Part:

@@ -19,12 +19,15 @@ from ....schedule import Schedule, Traits
 from ...config import Config, Setting
 from ...rewrites import as_implicit_matmul
 from ...tiles import cut_to_loop
+from ..constants import constant_rules
+from ..copies import scalar_copies
+from ..gathers import Gather
 from ..knobs import BANK_PADDING
 from ..launch import launch_rules
 from ..memory import memory, row_padding
 from ..packed import packed_step_rules
 from ..producers import producer_rules
-from ..products import convolution_order_rules, gathers_in_filter_order, thread_order_rules, wrong_gather
+from ..products import convolution_order_rules, thread_order_rules
 from ..reader import Reader, per_loop, pipeline_options, promoted_by_threads, reader_rules
 from .promotion import passed_buffers, promotable, promoted_buffers, promotion_rules
 from .rows import row_rules
@@ -37,7 +40,7 @@ KEYS = ("workgroup", "thread", "reduction", "promote_operands", "promotion_types
 @attrs.frozen(kw_only=True)
 class OnThreads(Encoder[Config]):
     implicit: ClassVar[bool] = False  # whether the op is a convolution that IREE turns into a matmul
-    gathers_wrongly: bool
+    gather: Gather | None
 
     @classmethod
     def of(cls, op: Kernel, targets: tuple[Target, ...]) -> Self:
@@ -48,7 +51,7 @@ class OnThreads(Encoder[Config]):
         return cls(
             op=op,
             unnamed_subgroup_size=unnamed_subgroup_size(targets),
-            gathers_wrongly=cls.implicit and not gathers_in_filter_order(written),
+            gather=Gather.of(written) if cls.implicit else None,
         )
 
     def formulate(self, target: Target) -> Formulation:
@@ -62,10 +65,13 @@ class OnThreads(Encoder[Config]):
             *promotion_rules(tiling, target, implicit=self.implicit),
             *thread_order_rules(op, tiling.shares),
             *convolution_order_rules(op, tiling.shares, tiling.unmasked),
-            *row_rules(tiling),
+            *row_rules(tiling, target),
+            *constant_rules(op, target, tiling.tiles, tiling.shares),
         ]
-        if self.gathers_wrongly:
-            own.append(wrong_gather())
+        if op.family == "matmul":
+            own.append(scalar_copies(op, tiling.tiles, tiling.threads, self.gather))
+        if self.gather:
+            own += self.gather.rules(op, tiling.tiles, tiling.threads)
         rules = (
             reader_rules(NAME, needs_subgroup_size=False)
             + Part(own, facts=[WRITTEN_THREADS])

@@ -1,15 +1,18 @@
-"""A reduction whose result is spread over its row again, as in a softmax: a thread takes whole rows."""
+"""The rows that a thread reduces. It takes them whole where their result is spread again, as in a softmax."""
 
 from collections.abc import Iterator
 
 from .....solver.problem import Kind, Rule
+from .....targets.target import Target
 from ....parts import parallel_loops, product, reduction_loops, size
 from ....rule_types import Evidence, RuleType
-from ...budgets import at_most
+from ...budgets import at_most, budgets
 from ...release import IREE
 from .tiles import ThreadTiles
 
 MOST_VECTOR_ELEMENTS = 2**16 - 1
+# Under ROCm, what an element of a chain of float additions costs the compiler, against one of a maximum.
+ADDITION_COST = 4
 
 SEVERAL_THREADS = RuleType(
     id="whole-rows/one-thread",
@@ -44,10 +47,31 @@ ROW_SIZE = RuleType(
     evidence=Evidence.FITTED,
     follows=("positive-size",),
 )
+SEVERAL_ROWS = RuleType(
+    id="unrolled-size/several-rows",
+    kind=Kind.SCOPE,
+    reason=(
+        "LLVM's back end for AMD's chips is slow on several long chains of reductions side by side. So is "
+        "NVIDIA's driver, where a softmax or a norm takes long steps along several rows."
+    ),
+    source=f"Compile times of {IREE}, and load times on an H200",
+    evidence=Evidence.FITTED,
+    follows=("positive-size",),
+)
 
 
-def row_rules(tiling: ThreadTiles) -> Iterator[Rule]:
-    op = tiling.op
+def row_rules(tiling: ThreadTiles, target: Target) -> Iterator[Rule]:
+    op, summed = tiling.op, reduction_loops(tiling.op)
+    rows = product(tiling.shares[at] for at in parallel_loops(op))
+    row, step = product(size(op, at) for at in summed), product(tiling.shares[at] for at in summed)
+    if summed and not op.contractions and (op.companions or target.api == "hip"):
+        yield at_most(
+            SEVERAL_ROWS,
+            rows * (row if op.reductions and target.api == "hip" else step),
+            "each thread reduces {quantity:,} elements of several rows at once; tilesat models up to "
+            "{bound:,}: give each thread fewer rows",
+            when=rows > 1,
+        )
     if not op.companions:
         return
     yield SEVERAL_THREADS(
@@ -56,17 +80,19 @@ def row_rules(tiling: ThreadTiles) -> Iterator[Rule]:
         "in a workgroup",
     )
     if op.reductions:
-        row = product(size(op, at) for at in reduction_loops(op))
-        elements = row * product(tiling.shares[at] for at in parallel_loops(op))
         advice = "use VectorDistribute, whose lanes share a row"
-        if not any(op.loops[at].dynamic for at in reduction_loops(op)):
+        if not any(op.loops[at].dynamic for at in summed):
             yield VECTOR_LENGTH(
                 row <= MOST_VECTOR_ELEMENTS,
                 f"each thread reads a row of {{row:,}} elements as one vector, which crashes IREE: {advice}",
                 shows={"row": row},
             )
+        adds = target.api == "hip" and any("arith.addf" in each.body for each in op.reductions)
+        cost = ADDITION_COST if adds else 1
+        most = budgets()[ROW_SIZE.id].bound // cost
         yield at_most(
             ROW_SIZE,
-            elements,
-            "each thread reduces {quantity:,} elements at once; tilesat models up to {bound:,}: " + advice,
+            rows * row * cost,
+            f"each thread reduces {{elements:,}} elements at once; tilesat models up to {most:,}: {advice}",
+            shows={"elements": rows * row},
         )

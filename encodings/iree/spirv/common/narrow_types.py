@@ -131,8 +131,14 @@ def integer_rules(op: Kernel, target: Target, steps: Steps, wide: MovesWide, *, 
     types = [each.element for each in (*op.operands, op.out)]
     if not op.contractions or types != ["i8", "i8", "i32"] or "DotProduct" not in target.capabilities:
         return sign_rules(op, wide)
-    signs = sign_rules(op, wide, dot_products=plain)
+    signs = sign_rules(op, wide, dot_products=z3.And(plain, _becomes_dot_products(op)))
     return signs + _metal_dot_products(op, steps, plain) if target.api == "metal" else signs
+
+
+def _becomes_dot_products(op: Kernel) -> bool:
+    """MLIR transposes the operands to put K last only where lhs has the rows of the result."""
+    has_k_last = all(not op.loops[each.loops[-1]].parallel for each in (op.lhs, op.rhs))
+    return op.family != "matmul" or has_k_last or op.out.loops[0] in op.lhs.loops
 
 
 def whole_bytes(formula: z3.BoolRef, fault: str, remedy: str) -> Rule:

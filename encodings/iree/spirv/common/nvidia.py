@@ -90,6 +90,17 @@ SPILLED_PROMOTED_SUMS = RuleType(
     evidence=Evidence.FITTED,
     follows=_AFTER_UNROLLING,
 )
+THREAD_SUMS = RuleType(
+    id="register-spill/thread-sums",
+    kind=Kind.SCOPE,
+    reason=(
+        "A thread has 255 registers. With several times as many sums in the repeated code of "
+        "MatmulPromoteVectorize, a kernel has been seen to give no result, however few its threads are."
+    ),
+    source=_MEASURED,
+    evidence=Evidence.FITTED,
+    follows=_AFTER_UNROLLING,
+)
 
 
 def drives(target: Target) -> bool:
@@ -160,9 +171,14 @@ def spill_rules(
     spills_sums = held(op.out, op.out.loops) > REGISTER_BYTES
     keeps_products = z3.And(when, spills_sums) if is_float(op.out.element) else when
     with_products = live + held(op.out, steps)
+    message = (
+        "each thread holds {quantity:,} sums; past {bound:,}, the kernel may give no result under NVIDIA's "
+        "driver: use more threads or smaller tiles"
+    )
     return Part(
         [
             sums_rule,
+            *([at_most(THREAD_SUMS, sums, message, when=when)] if promoted else []),
             _spill(SPILLED_OPERANDS, "operands and sums", live, when),
             _spill(SPILLED_PRODUCTS, "operands, sums and products", with_products, keeps_products),
         ]

@@ -49,7 +49,8 @@ TRANSPOSED_STEP = RuleType(
     kind=Kind.SCOPE,
     reason=(
         "IREE transposes all that a step reads where a filter slides along the image's rows, as in NCHW, and "
-        "where a thread reduces several rows at once. It lowers those transposes slowly."
+        "where a thread reduces several rows at once, or columns that are no whole vectors of four. It "
+        "lowers those transposes slowly."
     ),
     source=_COMPILE_TIMES,
     evidence=Evidence.FITTED,

@@ -116,7 +116,8 @@ def test_a_thread_with_hundreds_of_sums_is_not_valid_under_nvidias_driver(name, 
     knobs = {f"tile_{loop}": size for loop, size in tiles.items()} | {"pipeline_depth": 2, "store_stage": 0}
     knobs |= {f"workgroup_{axis}": count for axis, count in zip("xyz", threads, strict=True)}
     (result,) = tilesat.verify(name, target="h100@vulkan", pipeline="MatmulPromoteVectorize", knobs=knobs)
-    assert (result.verdict, causes(result)) == ("unsupported", {"register-spill/promoted-sums"})
+    assert result.verdict == "unsupported"
+    assert causes(result) == {"register-spill/promoted-sums", "register-spill/thread-sums"}
 
 
 @pytest.mark.parametrize(
