@@ -1,7 +1,7 @@
 """The real compiler as the last word on a spec: it must apply the configs, and every kernel must fit."""
 
 import shlex
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 
 from ..encodings.verdict import Verdict
@@ -11,7 +11,6 @@ from ..request.inputs import Input, Subject
 from ..request.options import Request
 from ..solver.errors import TilesatError
 from ..toolchain.iree.compiler import DUMP_PHASE, CompileError
-from ..toolchain.iree.devices import limits_of
 from ..toolchain.iree.parts import executables_of, host_of
 from ..toolchain.iree.runner.outcomes import Outcome
 from ..toolchain.iree.workshop import Workshop
@@ -85,7 +84,8 @@ class IreeBuilder:
             verdict = verdict_on(found[each.name], dump, self._request)
             if wanted[each] is not each.current and verdict.verdict is Verdict.INVALID:
                 failures[each] = Trial(Outcome.INVALID, verdict.violations[0].message)
-        compiled = self.compile_each(dump, (each.name for each in wanted if each not in failures))
+        doubtful = {each.name for each in wanted if wanted[each] is each.current and each.verdict.violations}
+        compiled = self.compile_each(dump, (each.name for each in wanted if each not in failures), doubtful)
         for each in wanted:
             trial = compiled.get(each.name)
             was_valid = wanted[each].configuration is not None or each.verdict.verdict is Verdict.VALID
@@ -102,14 +102,17 @@ class IreeBuilder:
                 )
         return failures
 
-    def compile_each(self, dump: Input, names: Iterable[str] | None = None) -> dict[str, Trial]:
+    def compile_each(
+        self, dump: Input, names: Iterable[str] | None = None, doubtful: Set[str] = frozenset()
+    ) -> dict[str, Trial]:
         """By name, the dispatches of a dump that do not compile or do not fit the device."""
         assert dump.document
         wanted, users = None if names is None else set(names), dict[str, list[str]]()
         for each in executables_of(dump.document):
             if wanted is None or wanted.intersection(each.dispatches):
                 users.setdefault(each.text, []).extend(each.dispatches)
-        failing = self._workshop.failing(list(users), self._model.all_flags, limits_of(self._model.target))
+        alone = [text for text, names in users.items() if not doubtful.isdisjoint(names)]
+        failing = self._workshop.failing(list(users), self._model.all_flags, self._model.target, alone)
         return {
             name: Trial(Outcome(record["outcome"]), record["detail"])
             for text, record in failing.items()

@@ -23,6 +23,7 @@ from typing import NamedTuple, TypeAlias
 from ...formats.mlir.specs.writing import SPEC_FLAG, TUNING_SPEC_FLAG
 from ...solver.errors import TilesatError
 from .ir_log import KERNEL_FLAGS, MODULE_FLAGS, read_log
+from .ptx import read_ptx
 from .runner.folder import Record
 from .runner.outcomes import Outcome
 
@@ -111,8 +112,10 @@ def _compile(text: str, flags: Sequence[str], timeout: float, version: str) -> C
     with tempfile.TemporaryDirectory(prefix="tilesat-") as folder:
         source, output = Path(folder, "case.mlir"), Path(folder, "case.vmfb")
         source.write_text(text, encoding="utf-8")
-        call = _call([str(binary), *flags, str(source), "-o", str(output)], timeout)
+        binaries = f"--iree-hal-dump-executable-binaries-to={folder}"
+        call = _call([str(binary), *flags, binaries, str(source), "-o", str(output)], timeout)
         record = {"seconds": round(call.seconds, 2), **read_log(call.log)}
+        record["kernel"] |= read_ptx([each.read_text() for each in Path(folder).glob("*.ptx")])
         if call.status == 0:
             return record | {"outcome": Outcome.COMPILES}, output.read_bytes()
     if call.interruption:

@@ -4,11 +4,17 @@ import math
 import re
 
 from ...encodings.iree.budgets import budgets
-from ...targets.hardware import product_architectures, product_called
+from ...encodings.iree.llvmgpu.matrix.empty_copies import miscompiles_narrow_minimum
+from ...targets.hardware import (
+    CUDA_CONSTANT_MEMORY_BYTES,
+    CUDA_LOCAL_MEMORY_BYTES,
+    product_architectures,
+    product_called,
+)
 from ...targets.target import Target
+from .runner.folder import Record
 from .runner.limits import Limits
-
-CUDA_LOCAL_MEMORY_BYTES = 512 * 2**10  # for one thread, on every compute capability
+from .runner.outcomes import Outcome
 
 # What a driver's name for a device holds, by the vendor that a target states.
 _BRANDS = {
@@ -25,7 +31,19 @@ _BRANDS = {
 }
 
 
-def limits_of(target: Target) -> Limits:
+def fault_on(target: Target, kernel: Record) -> Record | None:
+    """The outcome and its detail, if a compiled kernel cannot work on the device."""
+    if excess := _limits_of(target).excess(kernel):
+        return {"outcome": Outcome.OVER_THE_LIMIT, "detail": excess}
+    if kernel.get("tests_narrow_minimum") and miscompiles_narrow_minimum(target):
+        detail = (
+            "it tests a 16-bit minimum against its bound, which NVIDIA's driver gets wrong before CUDA 13.4"
+        )
+        return {"outcome": Outcome.MISCOMPILED, "detail": detail}
+    return None
+
+
+def _limits_of(target: Target) -> Limits:
     """The device's own limits, whatever IREE believes of it."""
     private = math.inf
     if target.vendor == "nvidia":
@@ -38,6 +56,7 @@ def limits_of(target: Target) -> Limits:
         target.max_workgroup_counts,
         target.subgroup_sizes,
         private_memory_bytes=private,
+        constant_memory_bytes=CUDA_CONSTANT_MEMORY_BYTES if target.api == "cuda" else math.inf,
     )
 
 

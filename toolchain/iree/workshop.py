@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +15,7 @@ from tqdm import tqdm
 from ...formats.files import write_atomically
 from ...solver.confirm import confirm
 from ...solver.errors import TilesatError
+from ...targets.target import Target
 from .campaign import Campaign
 from .compiler import (
     DUMP_PHASE,
@@ -25,9 +26,9 @@ from .compiler import (
     find_compiler,
     kill_compiles,
 )
+from .devices import fault_on
 from .parts import can_be_grouped, renamed
 from .runner.folder import Folder, Record, settled
-from .runner.limits import Limits
 from .runner.outcomes import Outcome
 
 Job = TypeVar("Job")
@@ -79,11 +80,13 @@ class Workshop:
                     scratch.unlink(missing_ok=True)
         return path
 
-    def failing(self, executables: Sequence[str], flags: Sequence[str], limits: Limits) -> dict[str, Record]:
-        """Those of these configured executables that give no binary, or one that is past the limits.
+    def failing(
+        self, executables: Sequence[str], flags: Sequence[str], target: Target, doubtful: Collection[str] = ()
+    ) -> dict[str, Record]:
+        """Those of these configured executables that give no binary, or one that cannot work on the device.
 
         Starting the compiler costs as much as a small kernel does, so they go in groups. Only those of a
-        group that fails are compiled alone.
+        group that fails are compiled alone, and the `doubtful` ones, which may well stall their group.
         """
         flags = [*flags, f"--compile-from={DUMP_PHASE}", "--compile-to=hal"]
 
@@ -97,15 +100,17 @@ class Workshop:
 
         def alone(text: str) -> list[Record]:
             record = self._part(text, flags, self.timeout)
-            if record.get("in_group") and limits.excess(record["kernel"]):  # those needs may be another's
+            if record.get("in_group") and fault_on(target, record["kernel"]):  # it may be another's fault
                 record = self._part(text, flags, self.timeout, again=True)
             if record["outcome"] != Outcome.COMPILES:
                 return [record]
-            excess = limits.excess(record["kernel"])
-            return [{"outcome": Outcome.OVER_THE_LIMIT, "detail": excess}] if excess else []
+            fault = fault_on(target, record["kernel"])
+            return [fault] if fault else []
 
         new = [
-            each for each in executables if self.key(each, flags) not in self._parts and can_be_grouped(each)
+            each
+            for each in executables
+            if self.key(each, flags) not in self._parts and can_be_grouped(each) and each not in doubtful
         ]
         count = max(self.jobs, math.ceil(len(new) / _LARGEST_GROUP))
         list(self.ask([new[at::count] for at in range(count) if new[at + count :]], together, "confirm"))

@@ -13,7 +13,7 @@ from ....formats.mlir.configs.config import compilation_info
 from ....formats.op_name import op_name
 from ....solver.problem import Kind
 from ..cases import Case
-from ..devices import limits_of
+from ..devices import fault_on
 from ..runner.folder import Folder, Record
 from ..runner.outcomes import Outcome
 
@@ -160,8 +160,8 @@ def _observe(case: Case, compiled: Record, devices: Sequence[Mapping[str, Record
         )
     if compiled["outcome"] != Outcome.COMPILES:
         return Observation(compiled["outcome"], compiled["detail"])
-    if excess := limits_of(case.target).excess(compiled["kernel"]):
-        return Observation(Outcome.OVER_THE_LIMIT, excess)
+    if fault := fault_on(case.target, compiled["kernel"]):
+        return Observation(**fault)
     seen = [
         Observation(
             run["outcome"], run["detail"], run["device"], runs.get(compiled["control"], {}).get("outcome")

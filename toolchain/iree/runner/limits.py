@@ -18,6 +18,7 @@ class Limits(NamedTuple):
     subgroup_sizes: tuple[int, ...] = ()  # empty if any will do
     cooperative_matrices: bool = True
     private_memory_bytes: float = math.inf  # of one thread
+    constant_memory_bytes: float = math.inf
 
     def excess(self, kernel: Record) -> str | None:
         """Why this kernel must not be launched, if so."""
@@ -29,6 +30,7 @@ class Limits(NamedTuple):
                 kernel.get("private_memory_bytes", 0),
                 self.private_memory_bytes,
             ),
+            ("B of constant memory", kernel.get("constant_memory_bytes", 0), self.constant_memory_bytes),
             ("invocations in a workgroup", threads, self.invocations),
         ]
         for at, axis in enumerate("xyz"):

@@ -18,6 +18,7 @@ class Outcome(StrEnum):
     COMPILER_CRASH = "compiler crash"
     COMPILE_TIMEOUT = "compile timeout"
     OVER_THE_LIMIT = "over the limit"  # it compiles, and asks for more than the device has
+    MISCOMPILED = "miscompiled"  # it compiles, to code that the driver is known to get wrong
     REFUSED = "refused"  # by the driver
     RUN_ERROR = "run error"
     CRASH = "crash"
