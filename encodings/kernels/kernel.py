@@ -198,8 +198,8 @@ class Kernel:
     on_buffers: bool = False  # whether it works on memrefs, as a copy into a padded tensor does
     by_address: bool = False  # whether it gets its buffers' addresses, and not Vulkan's descriptors
     i64_ops: tuple[str, ...] = ()  # the scalar ops of any of its bodies that take or give a 64-bit integer
-    # Where one of its reductions sums a product, the summed loops along which a factor stays the same, as a
-    # constant or a scale for each row does.
+    # Where one of its reductions sums a product, the summed loops along which a factor reads no other
+    # element, as a constant, a scale for each row or a loop's index does not.
     invariant_factor_loops: tuple[int, ...] = ()
     # For each dimension of a convolution's image that is longer than its windows reach, as in a weight
     # gradient: the first loop along it, and how many elements at its end are never read.

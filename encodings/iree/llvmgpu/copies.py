@@ -11,9 +11,9 @@ from ...parts import ceil_div, product
 from ...rule_types import Evidence, RuleType
 from ..budgets import budgets
 from ..release import IREE
+from .copy_layout import widest_vector
 from .gathers import Gather, image_of
 from .knobs import PROMOTE
-from .matrix.copy_layout import widest_vector
 
 SCALAR_COPIES = RuleType(
     id="unrolled-size/scalar-copies",

@@ -12,9 +12,9 @@ from ...kernels.kernel import Kernel, Operand
 from ...parts import loop_knob, reduction_loops
 from ...rule_types import Evidence, RuleType
 from ..release import IREE
-from ..rewrites import summed_groups
+from ..rewrites import as_implicit_matmul, summed_groups
+from .copy_layout import vector_shape
 from .knobs import PROMOTE
-from .matrix.copy_layout import vector_shape
 
 GATHER_ORDER = RuleType(
     id="product-order/implicit-gemm",
@@ -87,6 +87,13 @@ class Gather:
             "use_igemm_convolution = false and tile the convolution's own loops",
             shows={"run": run},
         )
+
+
+def as_gathering_matmul(convolution: Kernel) -> tuple[Kernel, Gather]:
+    """The implicit GEMM of a convolution, and how it gathers."""
+    bare, gather = as_implicit_matmul(attrs.evolve(convolution, producers=())), Gather.of(convolution)
+    # In the wrong order, every config is invalid. A producer that is not modelled must not hide that.
+    return as_implicit_matmul(convolution) if gather.in_filter_order else bare, gather
 
 
 def image_of(op: Kernel) -> tuple[str, Operand]:

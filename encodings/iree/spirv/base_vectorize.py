@@ -58,7 +58,7 @@ UNEVEN_SUMS = RuleType(
     id="regular-tile/uneven-sums",
     kind=Kind.SCOPE,
     reason=(
-        "Where a thread's sums are spread over their rows again, IREE at times flattens them into one "
+        "Where a reduction spreads a value over each row, IREE at times flattens a thread's values into one "
         "vector, which SPIR-V lacks unless 4 divides it. When it does so is not modelled."
     ),
     source=f"{IREE}; the pass does not depend on the target",
@@ -247,7 +247,8 @@ def _row_sum_rules(op: Kernel, steps: Steps, unrolled: z3.BoolRef) -> Iterator[R
             f"along {op.names[at].upper()}, give it a tile of at most 4, or a multiple of 4",
             shows={"step": steps[at]},
         )
-    if op.companions and len(parallel) > 1:
+    spreads = op.companions or any(each.loops and set(each.loops) <= set(parallel) for each in op.operands)
+    if spreads and len(parallel) > 1:
         sums = product(steps[at] for at in parallel)
         yield UNEVEN_SUMS(
             z3.Implies(unrolled, z3.Or(sums <= 4, sums % 4 == 0)),

@@ -68,8 +68,9 @@ HANDED_VECTORS = RuleType(
     id="unrolled-step/handed-vectors",
     kind=Kind.SCOPE,
     reason=(
-        "A fused op hands its result to the next in private memory, with a write for each vector. The time "
-        "that bufferization takes grows almost with the cube of their number."
+        "A fused op hands its result to the next in memory, with a write for each vector, and one that is "
+        "stored too writes the whole workgroup's tile. Bufferization takes a time that grows almost with the "
+        "cube of their number."
     ),
     source=f"{IREE}'s compile times on one core",
     evidence=Evidence.FITTED,
@@ -128,11 +129,14 @@ def rules(op: Kernel, steps: Steps) -> Iterator[Rule]:
         f"the fused ops unroll into {{quantity:,}} elements in each thread; past {{bound:,}}, {IREE}'s "
         "compile time climbs towards minutes: use smaller tiles",
     )
-    if writes := [_written_vectors(op, each, steps) for each in handing_members(op)]:
+    tiles = {at: tile(op, at) for at in steps}
+    writes = [_written_vectors(op, each, steps) for each in handing_members(op)]
+    writes += [_written_vectors(op, each, tiles) for each in repeated_members(op)]
+    if writes:
         yield at_most(
             HANDED_VECTORS,
             z3.Sum(writes),
-            f"the fused ops write {{quantity:,}} vectors to each thread's private memory; past {{bound:,}}, "
+            f"the fused ops write {{quantity:,}} vectors in each thread; past {{bound:,}}, "
             f"{IREE}'s compile time climbs towards minutes: use smaller thread tiles, or BaseDistribute",
         )
 

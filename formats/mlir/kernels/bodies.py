@@ -39,7 +39,7 @@ def multiplies_and_adds(part: Part, structured: Structured) -> bool:
 
 
 def invariant_factor_loops(part: Part, structured: Structured) -> set[int]:
-    """If it sums a product, the summed loops along which one of the factors stays the same."""
+    """If it sums a product, the summed loops along which one of the factors reads no other element."""
     operation = structured.operation
     if all(structured.parallel) or operation.name != "linalg.generic" or not operation.regions:
         return set()
@@ -51,16 +51,20 @@ def invariant_factor_loops(part: Part, structured: Structured) -> set[int]:
     varies = {name: set(each.loops) for name, each in zip(arguments, structured.operands, strict=False)}
     products: dict[str, set[int]] = {}
     found: set[int] = set()
+    loaded = set(arguments)  # the values that depend on a tensor, and not on constants and indices alone
     for scalar in operation.children:
         read = part.operands(scalar)
         loops = [varies.get(name, set()) for name in read]
         if scalar.name == "linalg.index":
             loops = [set(map(int, re.findall(r"\d+", part.source[scalar.inside])[:1]))]
         elif scalar.name in ("arith.mulf", "arith.muli"):
-            products |= dict.fromkeys(scalar.results, summed - summed.intersection(*loops))
+            shared = summed.intersection(*loops) if loaded.issuperset(read) else set()
+            products |= dict.fromkeys(scalar.results, summed - shared)
         elif scalar.name in ("arith.addf", "arith.addi") and not set(sums).isdisjoint(read):
             found.update(*(products.get(name, ()) for name in read))
         varies |= dict.fromkeys(scalar.results, set[int]().union(*loops))
+        if scalar.name == "tensor.extract" or not loaded.isdisjoint(read):
+            loaded.update(scalar.results)
     return found
 
 

@@ -43,7 +43,7 @@ def read_kernel(flow: Dataflow, root: Operation, *, dispatched: bool) -> tuple[K
     for op in companions:
         if not dispatched:
             unfused.append(UnfusedOp(Relation.FOLDED, flow.describe(op)))
-        elif not fusion.has_main_loops(op):
+        elif not fusion.has_main_loops(op) or fusion.is_isolated(op):
             unfused.append(UnfusedOp(Relation.SAME_DISPATCH, flow.describe(op)))
     plain = members[0] is root and len(members) <= 2 and not companions and not fusion.stores_sums()
     kernel = attrs.evolve(
@@ -134,6 +134,11 @@ class _Fusion:
         if op in self._reducing:
             return "reduction"
         return "producer" if self._is_configured_producer(op) else "elementwise"
+
+    def is_isolated(self, op: Operation) -> bool:
+        """Whether it is elementwise and only shares inputs with the others, so that none is tiled with it."""
+        neighbours = (*self._flow.users[op], *self._flow.definitions[op].values())
+        return op not in self._reducing and not any(each in self._ops for each in neighbours)
 
     def stores_sums(self) -> bool:
         """Whether the main op's result leaves the kernel, though an op after it reads that too."""

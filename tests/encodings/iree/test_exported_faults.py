@@ -1,12 +1,17 @@
 """Faults that exported layers brought out, each held against the real compiler or a real device."""
 
+import re
+
 import pytest
 
 import tilesat
+from tilesat.request.examples import FOLDER
 from tilesat.targets.iree.flags import compiler_flags
 from tilesat.toolchain.iree.compiler import dump_of
 
 pytest.importorskip("iree.compiler")
+
+EXAMPLES = FOLDER / "llvmgpu/examples"
 
 
 def contraction(indices, sizes, types=("f32", "f32", "f32"), spare=0):
@@ -106,3 +111,69 @@ def test_a_single_rows_intermediates_all_take_shared_memory(tmp_path):
     report = tilesat.cross_check(tilesat.loads(dump_of(text, flags)), target="mi300x@hip", folder=tmp_path)
     (result,) = report.results
     assert result.predicted_shared_memory_bytes == result.shared_memory_bytes > 2 * 80 * 4
+
+
+def compiled(text, target, tmp_path, **options):
+    """A few valid configs of a program's one dispatch, each with what the compiler makes of it."""
+    given = tilesat.loads(
+        dump_of(text, [*compiler_flags(tilesat.load_target(target)), "--iree-opt-level=O3"])
+    )
+    options |= {"sample": 4, "near_misses": 0, "timeout": 600}
+    return tilesat.cross_check(given, target=target, folder=tmp_path, **options).results
+
+
+@pytest.mark.parametrize("name", ["total", "stored_squares"])
+def test_each_listed_config_of_an_unusual_reduction_compiles(name, tmp_path):
+    text = re.sub(r"attributes \{translation_info.*>\} ", "", (EXAMPLES / f"{name}.mlir").read_text())
+    results = compiled(text, "gfx942@hip", tmp_path)
+    assert {(each.judgement.verdict, each.observed.outcome) for each in results} == {("valid", "compiles")}
+
+
+def test_a_padded_op_with_two_results_takes_a_buffer_for_the_sums(tmp_path):
+    text = contraction(("m,k", "k,n", "m,n"), {"m": 50, "n": 40, "k": 64}, ("f16", "f16", "f32"))
+    wide, narrow = "tensor<50x40xf32>", "tensor<50x40xf16>"
+    text = text.replace(f"-> {wide} {{", f"-> ({narrow}, {narrow}) {{").replace(
+        f"return %r : {wide}",
+        f"""%half = arith.truncf %r : {wide} to {narrow}
+            %square = arith.mulf %half, %half : {narrow}
+            return %half, %square : {narrow}, {narrow}""",
+    )
+    knobs = {"intrinsic": "NV_MMA_SYNC_F32_16x8x16_F16", "promote_result": False, "bank_padding": False}
+    results = compiled(
+        text, "h100@cuda", tmp_path, pipeline="TileAndFuse", knobs=knobs | {"tile_m": 64, "tile_n": 32}
+    )
+    assert [each.shared_memory_agrees for each in results] == [True] * 4
+
+
+def test_a_producer_that_is_not_modelled_does_not_hide_a_wrong_gather():
+    """An H200 gave wrong numbers for IREE's own config of such a convolution."""
+    sizes = {"b": 4, "h": 4, "w": 8, "f": 96, "x": 2, "y": 3, "c": 4}
+    weights, stored = "tensor<2x3x4x96xf16>", "tensor<2x3x4x96xi8>"
+    text = contraction(("b,c,h+x,w+y", "x,y,c,f", "b,h,w,f"), sizes, ("f16", "f16", "f16"))
+    text = text.replace(f"%b: {weights}", f"%q: {stored}, %scales: tensor<3xf16>").replace(
+        "%zeros =",
+        f"""%blank = tensor.empty() : {weights}
+            %spread = linalg.broadcast ins(%scales : tensor<3xf16>) outs(%blank : {weights})
+                dimensions = [0, 2, 3]
+            %wide = arith.sitofp %q : {stored} to {weights}
+            %b = arith.mulf %wide, %spread : {weights}
+            %zeros =""",
+    )
+    (result,) = tilesat.verify(dump(text, "h100@cuda"), target="h100@cuda")
+    assert "product-order/implicit-gemm" in causes(result)
+
+
+def test_an_op_that_only_shares_an_input_with_a_softmax_is_not_modelled():
+    """IREE fuses the two, and then fails to compile the dispatch under Vulkan."""
+    rows = "tensor<6x64x64xf32>"
+    text = f"""
+        func.func @main(%a: {rows}) -> ({rows}, {rows}) {{
+          %factor = arith.constant dense<0.125> : {rows}
+          %scaled = arith.mulf %a, %factor : {rows}
+          %empty = tensor.empty() : {rows}
+          %r = linalg.softmax dimension(2) ins(%scaled : {rows}) outs(%empty : {rows}) -> {rows}
+          return %r, %scaled : {rows}, {rows}
+        }}"""
+    flags = [*compiler_flags(tilesat.load_target("h100@vulkan")), "--iree-opt-level=O3"]
+    (result,) = tilesat.verify(tilesat.loads(dump_of(text, flags)), target="h100@vulkan")
+    assert result.verdict == "unsupported"

@@ -153,11 +153,13 @@ def test_weights_that_are_one_number_ask_for_the_dump():
 
 
 @pytest.mark.parametrize(
-    ("factor", "loops"), [("%a", ()), ("%b", (1,)), ("%constant", (1,)), ("%difference", ())]
+    ("factor", "loops"),
+    [("%a", ()), ("%b", (1,)), ("%constant", (1,)), ("%difference", ()), ("%column", (1,))],
 )
 def test_a_summed_product_tells_where_a_factor_stays_the_same(factor, loops):
     body = (
-        "%difference = arith.subf %a, %b : f32 "
+        "%difference = arith.subf %a, %b : f32 %j = linalg.index 1 : index "
+        "%whole = arith.index_cast %j : index to i32 %column = arith.sitofp %whole : i32 to f32 "
         f"%p = arith.mulf %a, {factor} : f32 %y = arith.addf %out, %p : f32"
     )
     sums = generic("%r", "i,j", [("%x", "i,j", WHOLE), ("%s", "i", "64xf32")], ("%e", "i", "64xf32"), body)

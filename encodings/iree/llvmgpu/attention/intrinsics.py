@@ -20,9 +20,9 @@ from ....schedule import Schedule, Traits
 from ...config import Attribute, Config, Setting
 from ...release import IREE
 from ..basis import read_basis, subgroup_rules
+from ..copy_layout import copy_layout
 from ..knobs import BANK_PADDING, PREFETCH_STAGES, THREADS
 from ..launch import launch_rules
-from ..matrix.copy_layout import copy_layout
 from ..matrix.device import intrinsic_rules
 from ..matrix.intrinsics import (
     INTRINSIC,

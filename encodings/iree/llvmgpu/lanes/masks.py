@@ -123,10 +123,12 @@ def _producer_rules(op: Kernel, shares: Sequence[z3.ArithRef]) -> Iterator[Rule]
             "a fused producer reads a single number, and IREE cannot do that in a step longer than its loop: "
             "use a shorter step",
         )
+    # Without a layout, each thread computes the producer for the whole workgroup's tile.
+    unshared = [tile(op, at) if loop.parallel else shares[at] for at, loop in enumerate(op.loops)]
     for producer in op.producers if op.contractions else ():
         yield at_most(
             MASKED_PRODUCER_SIZE,
-            choose(exceeds, product(shares[at] for at in producer.result.loops), 0),
+            choose(exceeds, product(unshared[at] for at in producer.result.loops), 0),
             "each thread masks {quantity:,} elements of a fused producer in a step longer than its loop; "
             "tilesat models up to {bound:,}: use a step that divides the loop",
         )

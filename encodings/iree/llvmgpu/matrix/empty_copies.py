@@ -7,8 +7,8 @@ import z3
 from .....solver.problem import Kind, Rule
 from .....targets.target import Target
 from ....rule_types import Evidence, RuleType
+from ..copy_layout import vector_shape
 from ..knobs import THREADS
-from .copy_layout import vector_shape
 from .tiling import Tiling
 
 # The architectures that take the minimum of two pairs of 16-bit integers in one instruction, VIMNMX.

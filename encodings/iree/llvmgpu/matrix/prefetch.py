@@ -9,8 +9,8 @@ from ....kernels.kernel import Operand
 from ....parts import ceil_div, product
 from ....rule_types import Evidence, RuleType
 from ...release import IREE
+from ..copy_layout import widest_vector
 from ..knobs import PREFETCH_STAGES, PROMOTE, THREADS
-from .copy_layout import widest_vector
 from .tiling import Tiling, has_partial_tile
 
 IDLE_THREADS = RuleType(

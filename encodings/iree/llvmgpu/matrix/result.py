@@ -9,11 +9,11 @@ from .....solver.problem import Fact, Kind, Rule
 from .....solver.smt.integers import choose
 from ....buffers import Buffer
 from ....kernels.elements import bits
-from ....kernels.kernel import Operand
+from ....kernels.kernel import Kernel, Operand
 from ....rule_types import Evidence, RuleType
 from ...release import IREE
+from ..copy_layout import VECTOR_BITS
 from ..knobs import CONVERT_ACCUMULATOR, PROMOTE, THREADS
-from .copy_layout import VECTOR_BITS
 from .intrinsics import chosen, is_mma_sync, is_sparse, property_of_chosen
 from .tiling import Tiling, buffer, has_partial_tile, intrinsic_side
 
@@ -56,6 +56,17 @@ EMPTY_STORE = RuleType(
     evidence=Evidence.CHOSEN,
     follows=("positive-size", "tile-divides-loop", "subgroups-divide-tile"),
 )
+STORED_SUMS = RuleType(
+    id="stored-sums",
+    kind=Kind.COMPILER,
+    reason=(
+        "Where a padded dispatch stores its sums as well as the op after them, and promotes its result, IREE "
+        "can make all threads pass their sums through the same few bytes of shared memory."
+    ),
+    source=f"{IREE} on CUDA: the PTX, whose stores conflict",
+    evidence=Evidence.OBSERVED,
+    follows=("positive-size", "tile-divides-loop"),
+)
 CONVERSION_FOR_NVIDIA = RuleType(
     id="accumulator-conversion/mma-sync",
     kind=Kind.COMPILER,
@@ -87,6 +98,13 @@ PADDED_ACCUMULATOR = RuleType(
     evidence=Evidence.OBSERVED,
     follows=("positive-size", "tile-divides-loop"),
 )
+
+
+def _stores_sums(op: Kernel) -> bool:
+    """Whether its sums leave the dispatch though an epilogue reads them, as they do in training."""
+    if op.members:
+        return bool(op.epilogue) and any(each.is_main and any(each.stored) for each in op.members)
+    return op.out in op.stored[1:]
 
 
 def _stages_accumulator(tiling: Tiling) -> z3.BoolRef:
@@ -121,12 +139,16 @@ def result_buffers(tiling: Tiling) -> list[Buffer]:
     # They never do where the output has a dynamic size.
     second = z3.And(z3.Not(has_partial_tile(tiling.parallel)), z3.Not(_one_vector_each(tiling)))
     dynamic = any(op.loops[at].dynamic for at in op.out.loops)
-    count = 1 if op.accumulates or op.epilogue or dynamic else choose(second, 2, 1)
+    fused = op.epilogue and not _stores_sums(op)
+    count = 1 if op.accumulates or fused or dynamic else choose(second, 2, 1)
     found = [buffer(tiling, "result", op.out, choose(promoted, count, 0))]
     # IREE sometimes does without this one for a small result. Counting it errs on the safe side.
     shared = z3.And(_one_whole_tile(tiling), z3.Not(promoted))
     found.append(attrs.evolve(buffer(tiling, "sums", op.out, choose(shared, 1, 0)), paddable=False))
-    staged = z3.Or(_stages_accumulator(tiling), IDLE_SUBGROUPS.variable)
+    # A padded op with several results runs in a loop of its own, which reads the sums from here.
+    results = [each.results for each in op.members] or [op.stored]
+    several = z3.And(max(map(len, results)) > 1, has_partial_tile(tiling.parallel), z3.Not(promoted))
+    staged = z3.Or(_stages_accumulator(tiling), IDLE_SUBGROUPS.variable, several)
     accumulator = buffer(tiling, "accumulator", op.out, choose(staged, 1, 0))
     role = intrinsic_side(op, op.out.loops[-1])
     if role in ("m", "n"):
@@ -142,6 +164,12 @@ def result_rules(tiling: Tiling) -> Iterator[Rule]:
     if intrinsic_side(op, written.loops[-1]) not in ("m", "n"):
         yield _contiguous_store(tiling, written)
     yield _row_store(tiling, written)
+    if _stores_sums(op):
+        yield STORED_SUMS(
+            z3.Not(z3.And(PROMOTE["result"].variable, has_partial_tile(tiling.parallel))),
+            "the dispatch stores its sums too, so a promoted result can give wrong numbers in a padded tile: "
+            "take 2 out of promote_operands",
+        )
     if op.accumulates:
         yield from _accumulator_rules(tiling)
 

@@ -19,10 +19,9 @@ from ....rule_types import Evidence, RuleType
 from ....schedule import Traits
 from ...config import Config, Setting
 from ...release import IREE
-from ...rewrites import as_implicit_matmul
 from ..constants import constant_rules
 from ..copies import scalar_copies
-from ..gathers import Gather
+from ..gathers import Gather, as_gathering_matmul
 from ..knobs import CONVERT_ACCUMULATOR, PROMOTE, THREADS
 from ..memory import memory
 from ..reader import per_loop
@@ -112,14 +111,14 @@ class TileAndFuse(Encoder[Config]):
 
     @classmethod
     def of(cls, op: Kernel, targets: tuple[Target, ...]) -> Self:
-        written = op
+        gather = None
         if not cls.implicit:
             keys = padding.Spelling("padding" if op.family == "matmul" else "padding_conv")
         elif op.is_dynamic:
             raise UnsupportedError("an implicit GEMM takes an intrinsic only with static sizes")
         else:
             keys = padding.Spelling.of_implicit_gemm(op)
-            op = as_implicit_matmul(op)
+            op, gather = as_gathering_matmul(op)
         op = as_matmul(op, NAME)
         if all(loop.extent == 1 for loop in op.loops if loop.parallel):
             # IREE then keeps the whole padded result in a shared buffer of its own.
@@ -127,7 +126,7 @@ class TileAndFuse(Encoder[Config]):
         return cls(
             op=op,
             unnamed_subgroup_size=unnamed_subgroup_size(targets),
-            gather=Gather.of(written) if cls.implicit else None,
+            gather=gather,
             has_direct_loads=direct_load.applies(op, targets),
             padding_keys=keys,
         )

@@ -20,10 +20,10 @@ from ....rule_types import Evidence, RuleType
 from ....schedule import Schedule, Traits
 from ...release import IREE
 from ...rewrites import as_direct_matmul
+from ..copy_layout import vector_shape, widest_vector
 from ..knobs import BANK_PADDING, PREFETCH_STAGES, PROMOTE, THREADS
 from ..launch import workgroup_of_subgroups
 from ..memory import row_padding
-from .copy_layout import vector_shape, widest_vector
 from .intrinsics import INTRINSIC, property_of_chosen
 
 # IREE states the rules of its own search space in this file.

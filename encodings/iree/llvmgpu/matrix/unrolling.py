@@ -12,8 +12,8 @@ from ....parts import ceil_div, product
 from ....rule_types import Evidence, RuleType
 from ...budgets import budgets
 from ...release import IREE
+from ..copy_layout import widest_vector
 from ..knobs import PROMOTE, THREADS
-from .copy_layout import widest_vector
 from .direct_load import copied_by_each_lane
 from .intrinsics import property_of_chosen
 from .tiling import Tiling, has_partial_tile

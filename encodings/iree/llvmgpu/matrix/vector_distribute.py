@@ -22,12 +22,12 @@ from ...release import IREE
 from ...tiles import divides_loop
 from ..basis import write_basis
 from ..constants import constant_rules
+from ..copy_layout import copy_layout
 from ..knobs import PROMOTE
 from ..launch import MOST_SUBGROUPS
 from ..memory import memory
 from ..reader import integers, per_loop
 from . import notation
-from .copy_layout import copy_layout
 from .device import device_rules
 from .intrinsics import chosen, is_sparse
 from .notation import MatrixReader, spelling_rules

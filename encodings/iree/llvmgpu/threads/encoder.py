@@ -17,11 +17,10 @@ from ....launch import SUBGROUP_SIZE, unnamed_subgroup_size
 from ....parts import Part, loop_knob, parallel_loops
 from ....schedule import Schedule, Traits
 from ...config import Config, Setting
-from ...rewrites import as_implicit_matmul
 from ...tiles import cut_to_loop
 from ..constants import constant_rules
 from ..copies import scalar_copies
-from ..gathers import Gather
+from ..gathers import Gather, as_gathering_matmul
 from ..knobs import BANK_PADDING
 from ..launch import launch_rules
 from ..memory import memory, row_padding
@@ -29,7 +28,7 @@ from ..packed import packed_step_rules
 from ..producers import producer_rules
 from ..products import convolution_order_rules, thread_order_rules
 from ..reader import Reader, per_loop, pipeline_options, promoted_by_threads, reader_rules
-from .promotion import passed_buffers, promotable, promoted_buffers, promotion_rules
+from .promotion import passed_buffers, promotable, promoted_buffers, promotion_rules, stored_producer_rules
 from .rows import row_rules
 from .tiles import WRITTEN_THREADS, ThreadTiles, thread_tile, tile_rules, unrolling_rules
 
@@ -44,15 +43,13 @@ class OnThreads(Encoder[Config]):
 
     @classmethod
     def of(cls, op: Kernel, targets: tuple[Target, ...]) -> Self:
-        written, op = op, as_implicit_matmul(op) if cls.implicit else op
+        op, gather = as_gathering_matmul(op) if cls.implicit else (op, None)
         if op.family == "attention" or op.on_buffers:
             usual = "Distribute" if op.on_buffers else "VectorDistribute"
             raise UnsupportedError(f"{NAME} is not modelled for {op.description}, which IREE gives {usual}")
-        return cls(
-            op=op,
-            unnamed_subgroup_size=unnamed_subgroup_size(targets),
-            gather=Gather.of(written) if cls.implicit else None,
-        )
+        if not parallel_loops(op):
+            raise UnsupportedError(f"{NAME} shares out parallel loops, and this op has none")
+        return cls(op=op, unnamed_subgroup_size=unnamed_subgroup_size(targets), gather=gather)
 
     def formulate(self, target: Target) -> Formulation:
         op, tiling = self.op, ThreadTiles(self.op)
@@ -63,6 +60,7 @@ class OnThreads(Encoder[Config]):
             *packed_step_rules(op),
             *unrolling_rules(tiling, target, implicit=self.implicit),
             *promotion_rules(tiling, target, implicit=self.implicit),
+            *stored_producer_rules(tiling),
             *thread_order_rules(op, tiling.shares),
             *convolution_order_rules(op, tiling.shares, tiling.unmasked),
             *row_rules(tiling, target),

@@ -1,6 +1,7 @@
 """Which tiles the threads can pass to one another through shared memory, and when."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import z3
 
@@ -15,8 +16,8 @@ from ....launch import SUBGROUP_SIZE
 from ....parts import parallel_loops, product, size, tile
 from ....rule_types import Evidence, RuleType
 from ...release import IREE
+from ..copy_layout import VECTOR_BITS, widest_vector
 from ..knobs import BANK_PADDING, PROMOTE
-from ..matrix.copy_layout import VECTOR_BITS, widest_vector
 from .tiles import ThreadTiles
 
 _FUSION = f"{IREE} on CUDA and HIP: GPUFuseAndHoistParallelLoops.cpp"
@@ -52,6 +53,17 @@ NO_EFFECT = RuleType(
         "without a buffer."
     ),
     source=_FUSION,
+    evidence=Evidence.CHOSEN,
+    follows=("positive-size", "regular-tile"),
+)
+STORED_PRODUCER = RuleType(
+    id="promotion-range/stored-producer",
+    kind=Kind.SCOPE,
+    reason=(
+        "IREE writes a fused producer straight to the output only where each thread's part of it has one "
+        "static shape. Elsewhere it keeps the producer's whole rows in shared memory, or fails to bufferize."
+    ),
+    source=f"{IREE} on CUDA and HIP",
     evidence=Evidence.CHOSEN,
     follows=("positive-size", "regular-tile"),
 )
@@ -126,6 +138,21 @@ def passed_buffers(tiling: ThreadTiles) -> list[Buffer]:
         *vectors,
         Buffer("sums", op.out, tuple(tiling.tiles[at] for at in op.out.loops), z3.If(unfused, 1, 0)),
     ]
+
+
+def stored_producer_rules(tiling: ThreadTiles) -> Iterator[Rule]:
+    op = tiling.op
+    if not any(any(each.stored) for each in takewhile(lambda each: not each.is_main, op.members)):
+        return
+    static = [
+        z3.Or(share == 1, z3.And(static_tiles(op, at, whole), whole % share == 0))
+        for at, (whole, share) in enumerate(zip(tiling.tiles, tiling.shares, strict=True))
+    ]
+    yield STORED_PRODUCER(
+        z3.And(static),
+        "the dispatch also stores an op that comes before its main one, which is not modelled where a thread "
+        "has a partial tile: use tiles that divide their loops, or thread tiles of 1",
+    )
 
 
 def promotion_rules(tiling: ThreadTiles, target: Target, *, implicit: bool) -> Iterator[Rule]:

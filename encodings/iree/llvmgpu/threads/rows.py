@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator
 
+import z3
+
 from .....solver.problem import Kind, Rule
 from .....targets.target import Target
+from ....dynamic import static_tiles
+from ....launch import SUBGROUP_SIZE
 from ....parts import parallel_loops, product, reduction_loops, size
 from ....rule_types import Evidence, RuleType
 from ...budgets import at_most, budgets
@@ -47,6 +51,18 @@ ROW_SIZE = RuleType(
     evidence=Evidence.FITTED,
     follows=("positive-size",),
 )
+FILL_RACE = RuleType(
+    id="missing-barrier/several-results",
+    kind=Kind.COMPILER,
+    reason=(
+        "A reduction with several results, such as an argmax, keeps them in the output. In a partial tile "
+        "its fills get a loop of their own, which shares the output out in vectors, and no barrier follows. "
+        "One subgroup can then reset what another has found."
+    ),
+    source=f"{IREE} on CUDA: the PTX. A single subgroup keeps the order, and is right on an H200",
+    evidence=Evidence.OBSERVED,
+    follows=("positive-size",),
+)
 SEVERAL_ROWS = RuleType(
     id="unrolled-size/several-rows",
     kind=Kind.SCOPE,
@@ -71,6 +87,13 @@ def row_rules(tiling: ThreadTiles, target: Target) -> Iterator[Rule]:
             "each thread reduces {quantity:,} elements of several rows at once; tilesat models up to "
             "{bound:,}: give each thread fewer rows",
             when=rows > 1,
+        )
+    if summed and len(op.results) > 1:
+        whole = z3.And([static_tiles(op, at, tiling.tiles[at]) for at in parallel_loops(op)])
+        yield FILL_RACE(
+            z3.Or(whole, tiling.threads <= SUBGROUP_SIZE.variable),
+            "with several results and a partial tile, the subgroups race to fill and to update the output: "
+            "use tiles that divide their loops, or a single subgroup",
         )
     if not op.companions:
         return

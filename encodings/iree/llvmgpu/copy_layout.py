@@ -9,14 +9,14 @@ from typing import Any
 
 import z3
 
-from .....solver.problem import Kind, Rule
-from .....solver.smt.integers import choose
-from ....kernels.elements import bits
-from ....kernels.kernel import Kernel, Operand
-from ....parts import product
-from ....rule_types import Evidence, RuleType
-from ...release import IREE
-from ..knobs import THREADS
+from ....solver.problem import Kind, Rule
+from ....solver.smt.integers import choose
+from ...kernels.elements import bits
+from ...kernels.kernel import Kernel, Operand
+from ...parts import product
+from ...rule_types import Evidence, RuleType
+from ..release import IREE
+from .knobs import THREADS
 
 VECTOR_BITS = 128
 
