@@ -7,6 +7,7 @@ from command import tilesat_command
 from fault_files import FAULTS, GFX942, dump, rules, verified
 
 import tilesat
+from tilesat.formats.mlir.configs.config import compilation_info
 from tilesat.formats.mlir.specs import matcher
 from tilesat.formats.mlir.specs.writing import APPLIED, SPEC_FLAG
 
@@ -49,6 +50,23 @@ def test_fix_respells_a_spec_so_that_iree_applies_it(tmp_path):
     tuned = dump("projection-model.mlir", GFX942, f"{SPEC_FLAG}={tmp_path / 'fixed.mlir'}")
     assert APPLIED in tuned
     assert tilesat.verify(tilesat.loads(tuned))[0].shared_memory_bytes == 26112
+
+
+def test_one_matcher_of_an_older_release_keeps_the_others_from_passing_a_strict_check():
+    older = (FAULTS / "older-spelling-spec.mlir").read_text()
+    start, end = (
+        older.index("  transform.named_sequence @match_"),
+        older.index("  transform.named_sequence @__"),
+    )
+    current = (
+        older[start:end].replace("projection", "other").replace("[256]", "[128]").replace("#info", "#new")
+    )
+    projection = tilesat.load(FAULTS / "projection-spec.mlir").subjects[0]
+    both = f"#new = {compilation_info(projection.config)}\n{older[:end]}{current}{older[end:]}"
+    both = both.replace("@match_projection -> @apply", "@match_projection -> @apply, @match_other -> @apply")
+    _, other = tilesat.verify(tilesat.loads(both), target="gfx942", strict=True)
+    assert [each.rule for each in other.violations] == ["older-spelling"]
+    assert "@match_projection" in other.violations[0].message
 
 
 def test_a_matcher_by_name_alone_can_be_idle():
