@@ -6,7 +6,8 @@
 Where `tune` exits with 0, its printed command must build the program, and with --run the module must give
 the CPU's numbers. So must each of the valid configs that are drawn for a layer. FOLDER keeps the files of
 each failure, and a line for each layer and target, so the command goes on where it stopped. Choose a --first
-that no rule has seen.
+that no rule has seen. From 1000000 on, the layers have their dimensions in any order. From 2000000 on,
+they return intermediate results too, and take no --run, which compares one result.
 """
 
 import argparse

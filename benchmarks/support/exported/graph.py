@@ -1,5 +1,6 @@
 """Writes a function in the MLIR that an exporter gives, an op at a time."""
 
+import re
 from collections.abc import Sequence
 from math import prod
 from random import Random
@@ -49,14 +50,21 @@ class Graph:
         self.lines.append(f"{name}:{results} = {text}" if results > 1 else f"{name} = {text}")
         return name
 
-    def text(self, name: str, result: Value) -> str:
+    def intermediates(self, result: Value) -> list[tuple[str, str]]:
+        """The name and type of each tensor that an op computes from the inputs on the way to the result."""
+        found = (re.fullmatch(r"(%v\d+) = .*%.* -> (\S*tensor<\S*>)", line) for line in self.lines)
+        return [
+            each.groups() for each in found if each and each[1] != result.name and "broadcast" not in each[0]
+        ]
+
+    def text(self, name: str, result: Value, saved: Sequence[tuple[str, str]] = ()) -> str:
+        """The function also returns the `saved` intermediates, as a forward pass does for its gradients."""
         arguments = ", ".join(f"{each.name}: {self.type_of(each)}" for each in self.inputs)
         versions = "torch.onnx_meta.ir_version = 9 : si64, torch.onnx_meta.opset_version = 20 : si64"
         attributes = f" attributes {{{versions}}}" if self.front_end == "onnx" else ""
-        body = "".join(
-            f"  {line}\n" for line in [*self.lines, f"return {result.name} : {self.type_of(result)}"]
-        )
-        return f"func.func @{name}({arguments}) -> {self.type_of(result)}{attributes} {{\n{body}}}\n"
+        names, types = map(", ".join, zip((result.name, self.type_of(result)), *saved, strict=True))
+        body = "".join(f"  {line}\n" for line in [*self.lines, f"return {names} : {types}"])
+        return f"func.func @{name}({arguments}) -> ({types}){attributes} {{\n{body}}}\n"
 
 
 def floats(r: Random) -> str:
