@@ -131,8 +131,8 @@ def passed_buffers(tiling: ThreadTiles) -> list[Buffer]:
             other_copies.append(knob.variable)
     if not op.epilogue or not op.out.loops:
         return vectors
-    whole = z3.And([static_tiles(op, at, tile(op, at)) for at in parallel_loops(op)])
-    idle, promoted = z3.Or(tiling.count != tiling.threads, z3.Not(whole)), z3.Or(other_copies)
+    idle = z3.Or(tiling.count != tiling.threads, z3.Not(tiling.whole_result_tiles))
+    promoted = z3.Or(other_copies)
     unfused = z3.Or(idle, promoted) if vectors else z3.And(idle, promoted)
     return [
         *vectors,

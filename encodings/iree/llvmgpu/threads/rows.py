@@ -6,7 +6,6 @@ import z3
 
 from .....solver.problem import Kind, Rule
 from .....targets.target import Target
-from ....dynamic import static_tiles
 from ....launch import SUBGROUP_SIZE
 from ....parts import parallel_loops, product, reduction_loops, size
 from ....rule_types import Evidence, RuleType
@@ -89,9 +88,8 @@ def row_rules(tiling: ThreadTiles, target: Target) -> Iterator[Rule]:
             when=rows > 1,
         )
     if summed and len(op.results) > 1:
-        whole = z3.And([static_tiles(op, at, tiling.tiles[at]) for at in parallel_loops(op)])
         yield FILL_RACE(
-            z3.Or(whole, tiling.threads <= SUBGROUP_SIZE.variable),
+            z3.Or(tiling.whole_result_tiles, tiling.threads <= SUBGROUP_SIZE.variable),
             "with several results and a partial tile, the subgroups race to fill and to update the output: "
             "use tiles that divide their loops, or a single subgroup",
         )

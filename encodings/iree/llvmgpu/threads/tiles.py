@@ -148,6 +148,11 @@ class ThreadTiles:
         return choose(written > 0, written, ceil_div(self.count, lanes) * lanes)
 
     @cached_property
+    def whole_result_tiles(self) -> z3.BoolRef:
+        """Whether every workgroup has a whole tile of the result."""
+        return z3.And([static_tiles(self.op, at, self.tiles[at]) for at in parallel_loops(self.op)])
+
+    @cached_property
     def unmasked(self) -> z3.BoolRef:
         """Whether all tiles, of workgroups and of threads, are whole."""
         whole = [static_tiles(self.op, at, each) for at, each in enumerate(self.tiles)]
